@@ -1,0 +1,27 @@
+"""How a command logs, and how it reports a user's mistake."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def command_errors() -> Iterator[None]:
+    """Log to standard error, and turn bad input into a short message and exit status 1.
+
+    Bad input is a `ValueError` or an `OSError`, here as in the Hugging Face libraries. `HF_DYNPL_DEBUG=1` keeps
+    the traceback.
+    """
+    for package in ("dataset_builders", "hf_dynpl", "hf_dynpl_cli"):
+        logger = logging.getLogger(package)
+        logger.setLevel(logging.INFO)
+        logger.handlers = [logging.StreamHandler(sys.stderr)]
+    try:
+        yield
+    except (ValueError, OSError) as error:
+        if os.environ.get("HF_DYNPL_DEBUG"):
+            raise
+        print(f"Error: {error}", file=sys.stderr)
+        raise SystemExit(1) from None
