@@ -1,0 +1,150 @@
+"""The `datasets` builder that every source extends."""
+
+import hashlib
+import json
+import logging
+import os
+import shutil
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import datasets
+import pyarrow as pa
+import pyarrow.compute as pc
+from datasets.builder import Key
+from datasets.exceptions import DatasetGenerationError
+
+from dataset_builders.card import write_card
+from dataset_builders.manifest import MANIFEST, TITLES, Manifest, part_file
+from dataset_builders.output import staged_folder
+from dataset_builders.splits import SplitRule
+from dataset_builders.tally import Tally
+
+logger = logging.getLogger(__name__)
+
+Row = dict[str, Any]
+PartReader = Callable[[str], Iterable[pa.Table]]
+_BATCH_ROWS = 1000
+
+
+@dataclass
+class Cohort:
+    """What a source hands over: its account of itself, and a function that streams the rows of one part."""
+
+    manifest: Manifest
+    features: datasets.Features
+    rule: SplitRule
+    read_part: PartReader
+    titles: dict[str, str] = field(default_factory=dict)
+
+
+def row_features(outcomes: Sequence[str], groups: Sequence[str], *, prior_codes: bool = False) -> datasets.Features:
+    string = datasets.Value("string")
+    columns: dict[str, Any] = {"id": string, "patient_id": string, "text": string, "codes": datasets.List(string)}
+    if outcomes:
+        columns["outcomes"] = dict.fromkeys(outcomes, datasets.Value("int8"))
+    if prior_codes:
+        columns["prior_codes"] = datasets.List(string)
+    if groups:
+        columns["groups"] = dict.fromkeys(groups, string)
+    return datasets.Features(columns)
+
+
+class ClinicalBuilder(datasets.ArrowBasedBuilder):
+    """Turns one source's raw files into a built dataset. A subclass reads the source, in `read_cohort`.
+
+    The builder's splits are the dataset's stored parts; the card's YAML then composes folds from them. Use `build`,
+    which gives each run a fresh cache inside the output folder: the stock cache is world-readable and does not
+    notice changed files.
+    """
+
+    @abstractmethod
+    def read_cohort(self) -> Cohort:
+        """Read and check the raw files that `self.config` names."""
+
+    def write_corpus(self, folder: Path) -> str:
+        """Store notes for word vectors, if the source has any, and return their hash."""
+        return ""
+
+    @classmethod
+    def build(cls, out: str | os.PathLike[str], **options: Any) -> Manifest:
+        """Write the dataset to the folder `out`. The options are the fields of the builder's config class."""
+        with staged_folder(out, MANIFEST) as folder:
+            scratch = folder / "scratch"
+            builder = cls(cache_dir=str(scratch), dataset_name="rows", **options)
+            manifest = builder._write(folder)
+            shutil.rmtree(scratch)
+        empty = [split for split, size in manifest.split_sizes().items() if not size]
+        if empty:
+            logger.warning(
+                "No row fell into %s. Add patients, or choose the split yourself with a split column.",
+                " or ".join(empty),
+            )
+        return manifest
+
+    @property
+    def scratch(self) -> Path:
+        """A private folder for intermediate files, gone when the build ends."""
+        return Path(self._cache_dir_root)
+
+    def spool(self, rows: Iterator[tuple[str, Row]], features: datasets.Features) -> PartReader:
+        """Run through (part, row) pairs once, in flat memory, and return a reader of each part."""
+        schema = features.arrow_schema.append(pa.field("part", pa.string()))
+        file = str(self.scratch / "spool.arrows")
+        with pa.ipc.new_stream(file, schema) as writer:
+            while batch := [{**row, "part": part} for part, row in islice(rows, _BATCH_ROWS)]:
+                writer.write_table(pa.Table.from_pylist(batch, schema))
+
+        def read_part(part: str) -> Iterator[pa.Table]:
+            with pa.OSFile(file) as stream:
+                for batch in pa.ipc.open_stream(stream):
+                    yield pa.table(batch).filter(pc.equal(batch["part"], part)).drop_columns("part")
+
+        return read_part
+
+    def _info(self) -> datasets.DatasetInfo:
+        return datasets.DatasetInfo()  # the columns are known once the source is open
+
+    def _split_generators(self, dl_manager: datasets.DownloadManager) -> list[datasets.SplitGenerator]:
+        self.cohort = self.read_cohort()
+        flow = self.cohort.manifest.flow
+        if not flow[-1]["remaining"]:
+            drops = "".join(f"; {step['step']}: {step['dropped']:,}" for step in flow if step["dropped"])
+            raise ValueError(f"No rows are left to build from ({flow[0]['step']}: {flow[0]['remaining']:,}{drops}).")
+        self.info.features = self.cohort.features
+        self._tally = Tally(self.cohort.rule.parts)
+        return [datasets.SplitGenerator(name=part, gen_kwargs={"part": part}) for part in self.cohort.rule.parts]
+
+    def _generate_tables(self, part: str) -> Iterator[tuple[Key, pa.Table]]:
+        for number, rows in enumerate(self.cohort.read_part(part)):
+            if len(rows):
+                self._tally.add(part, rows)
+                yield Key(0, number), rows
+
+    def _write(self, folder: Path) -> Manifest:
+        prepared = self.scratch / "prepared"
+        try:
+            self.download_and_prepare(str(prepared), file_format="parquet", max_shard_size=2**62)
+        except DatasetGenerationError as error:
+            raise (error.__cause__ or error) from None  # the wrapper says only that an error occurred
+        (folder / "data").mkdir()
+        for part in self.cohort.rule.parts:
+            (prepared / f"rows-{part}.parquet").rename(folder / part_file(part))
+
+        manifest, titles, tally = self.cohort.manifest, self.cohort.titles, self._tally
+        manifest.parts, manifest.counts = tally.parts, tally.counts()
+        if set(manifest.code_systems) - {"free"}:
+            from dataset_builders.codes import unmapped_counts  # its tables are slow to load
+
+            manifest.unmapped_codes = unmapped_counts(tally.codes)
+        content = [tally.content.hexdigest(), self.write_corpus(folder), manifest.parts, manifest.layout, titles]
+        manifest.fingerprint = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+        if titles:
+            (folder / TITLES).write_text(json.dumps(titles, indent=0, sort_keys=True), encoding="utf-8")
+        write_card(folder, manifest)
+        manifest.save(folder)
+        return manifest
