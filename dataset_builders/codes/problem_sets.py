@@ -1,0 +1,190 @@
+"""From a dataset's codes to the labels that a model learns."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from .coverage import tally
+from .crosswalk import choose_version, cross
+from .names import icd_name, untitled_name
+from .phecodes import Phecodes, roll_phecode
+from .systems import FREE, ICD_SYSTEMS, roll, split_code
+from .tables import ccs_category, ccs_titles, is_listed, listed_titles
+
+# Each problem set, and the kind of code that it reads.
+PROBLEM_SETS = {
+    "icd-dx": "dx",
+    "icd-dx-rolled": "dx",
+    "icd-pr": "pr",
+    "icd-pr-rolled": "pr",
+    "phecode": "dx",
+    "phecode-rolled": "dx",
+    "ccs": "dx",
+    FREE: FREE,
+}
+_KINDS = {"dx": "ICD diagnoses", "pr": "ICD procedures", FREE: "free labels"}
+
+
+def default_problem_sets(code_systems: Sequence[str], family: Literal["problem-list", "diagnosis"]) -> list[str]:
+    """The papers' choices: rolled ICD codes for a problem list, CCS categories for diagnosis prediction."""
+    kinds = {_kind(system) for system in code_systems}
+    if not kinds:
+        raise ValueError("The dataset has no codes, so there are no problems to learn. Build it with a codes column.")
+    # A diagnosis model falls back on procedures only where there is nothing else to predict.
+    if family == "diagnosis" and "dx" in kinds:
+        sets = ["ccs", FREE]
+    else:
+        sets = ["icd-dx-rolled", "icd-pr-rolled", FREE]
+    return [name for name in sets if PROBLEM_SETS[name] in kinds]
+
+
+class ProblemSets:
+    """A mix of problem sets, fitted to the codes of a training split.
+
+    Where a full set and its rolled set are mixed, a category's label always stands for the whole category.
+
+    Args:
+        names: keys of `PROBLEM_SETS`.
+        code_counts: how often each code occurs in the training split.
+        titles: the user's own titles, keyed like `icd9dx:4019`. They come before the published ones.
+        phecode_map, phecode_definitions: the PheWAS catalogue's files. The first is needed for phecodes.
+    """
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        code_counts: Mapping[str, int],
+        *,
+        titles: Mapping[str, str] | None = None,
+        phecode_map: Path | None = None,
+        phecode_definitions: Path | None = None,
+    ) -> None:
+        self.names = tuple(dict.fromkeys(names))
+        self._counts = dict(code_counts)
+        self._titles = dict(titles or {})
+        _check_fit(self.names, {_kind(split_code(code)[0]) for code in code_counts})
+        self._kinds = {PROBLEM_SETS[name] for name in self.names}
+        self._versions = {kind: choose_version(code_counts, kind) for kind in ("dx", "pr")}
+        uses_phecodes = any(name.startswith("phecode") for name in self.names)
+        self._phecodes = Phecodes.read(phecode_map, phecode_definitions) if uses_phecodes else Phecodes({}, {})
+        self._labels: dict[str, tuple[str, ...]] = {}
+
+    def labels(self, code: str) -> tuple[str, ...]:
+        """The labels of one of a dataset's codes, in all the sets. There may be none."""
+        if code not in self._labels:
+            found = (label for name in self.names for label in self._labels_in(name, code))
+            self._labels[code] = tuple(dict.fromkeys(found))
+        return self._labels[code]
+
+    def name(self, label: str) -> str:
+        """What to show for a label."""
+        if split_code(label)[0] != FREE:
+            return icd_name(label, self._titles, self._crossed_counts) or untitled_name(label)
+        published = ccs_titles().get(label) if label.startswith("ccs:") else None
+        return self._titles.get(label) or published or self._phecodes.name(label, self._phecode_counts) or label
+
+    def code_map(self, labels: Collection[str]) -> dict[str, list[str]]:
+        """For each label, every known ICD-9 and ICD-10 code that maps to it. A free label has none."""
+        members: dict[str, list[str]] = {label: [] for label in labels}
+        systems = [system for system, icd in ICD_SYSTEMS.items() if icd.kind in self._kinds]
+        known = {code for system in systems for code in listed_titles(system)}
+        known.update(code for code in (*self._counts, *self._titles) if split_code(code)[0] in systems)
+        for code in sorted(known.union(self._phecodes.by_code)):
+            for label in self.labels(code):
+                if label in members:
+                    members[label].append(code)
+        return members
+
+    def report(self) -> list[str]:
+        """Lines for the user: what was crossed over, and what could not be crossed or mapped, in the training split."""
+        lines = []
+        for kind in ("dx", "pr"):
+            if any(name.startswith(f"icd-{kind}") for name in self.names):
+                lines += self._crossing_report(kind)
+        for family, noun in (("ccs", "CCS category"), ("phecode", "phecode")):
+            if any(name.startswith(family) for name in self.names):
+                unmapped = self._select("dx", lambda code, family=family: not self._labels_in(family, code))  # type: ignore[misc]
+                lines += self._line("dx", unmapped, f"have no {noun} and give no such label")
+        for kind in sorted(self._kinds - {FREE}):
+            unlisted = self._select(kind, lambda code: not is_listed(code))
+            lines += self._line(kind, unlisted, "are in no published list and are read as their nearest listed parent")
+        return lines
+
+    def _labels_in(self, name: str, code: str) -> Sequence[str]:
+        kind = _kind(split_code(code)[0])
+        if name == FREE:
+            # An ICD code that another set reads is no free label as well: that would undo the crossing.
+            return [code] if kind == FREE or self.names == (FREE,) else []
+        if kind != PROBLEM_SETS[name]:
+            return []
+        if name == "ccs":
+            return [category] if (category := ccs_category(code)) else []
+        if name.startswith("phecode"):
+            full, rolled = self._phecodes.of(code, self._counts), roll_phecode
+        else:
+            full, rolled = self._crossed(code) or (code,), roll
+        return [rolled(label) for label in full] if name.endswith("-rolled") else full
+
+    def _crossed(self, code: str) -> tuple[str, ...]:
+        return cross(code, self._versions[_kind(split_code(code)[0])], self._counts)
+
+    @cached_property
+    def _crossed_counts(self) -> Counter[str]:
+        return self._counts_in("icd-pr") if "pr" in self._kinds else Counter(self._counts)
+
+    @cached_property
+    def _phecode_counts(self) -> Counter[str]:
+        return self._counts_in("phecode") if self._phecodes.by_code else Counter()
+
+    def _counts_in(self, name: str) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for code, count in self._counts.items():
+            counts.update(dict.fromkeys(self._labels_in(name, code), count))
+        return counts
+
+    def _crossing_report(self, kind: str) -> list[str]:
+        version = self._versions[kind]
+        foreign = self._select(kind, lambda code: split_code(code)[0] != f"icd{version}{kind}")
+        stranded = {code: count for code, count in foreign.items() if not self._crossed(code)}
+        crossed = {code: count for code, count in foreign.items() if code not in stranded}
+        return [
+            *self._line(kind, crossed, f"were crossed over into ICD-{version}"),
+            *self._line(kind, stranded, f"have no ICD-{version} equivalent and keep their own code"),
+        ]
+
+    def _select(self, kind: str, wanted: Callable[[str], bool]) -> dict[str, int]:
+        return {code: n for code, n in self._counts.items() if _kind(split_code(code)[0]) == kind and wanted(code)}
+
+    def _line(self, kind: str, counts: Mapping[str, int], fate: str) -> list[str]:
+        if not counts:
+            return []
+        found, total = tally(counts), sum(self._select(kind, lambda _: True).values())
+        examples = ", ".join(list(found["most_frequent"])[:3])
+        return [
+            f"{found['occurrences']:,} of {total:,} {_KINDS[kind]} ({found['codes']:,} distinct, "
+            f"such as {examples}) {fate}."
+        ]
+
+
+def _kind(system: str) -> str:
+    return ICD_SYSTEMS[system].kind if system in ICD_SYSTEMS else FREE
+
+
+def _check_fit(names: Sequence[str], kinds: Collection[str]) -> None:
+    choices = ", ".join(PROBLEM_SETS)
+    if not names:
+        raise ValueError(f"No problem set was named: choose from {choices}.")
+    if not kinds:
+        raise ValueError("The training split has no codes, so there are no problems to learn.")
+    fitting = [name for name, kind in PROBLEM_SETS.items() if kind in kinds or name == FREE]
+    for name in names:
+        if name not in PROBLEM_SETS:
+            raise ValueError(f"Unknown problem set {name!r}: choose from {choices}.")
+        if name not in fitting:
+            raise ValueError(
+                f"The problem set {name!r} needs {_KINDS[PROBLEM_SETS[name]]}, but the training split has only "
+                f"{' and '.join(_KINDS[kind] for kind in sorted(kinds))}. Choose from {', '.join(fitting)}, or "
+                "build the dataset again with the right --code-system."
+            )

@@ -1,0 +1,1 @@
+"""Generates the code tables that ship in dataset_builders/codes/data."""
