@@ -113,6 +113,13 @@ def fingerprint_files(files: Iterable[Path]) -> list[Input]:
     return inputs
 
 
+def fingerprint_folder(folder: Path, root: Path) -> Input:
+    """One fingerprint for all the files in a folder, named relative to `root`."""
+    files = fingerprint_files(sorted(file for file in folder.iterdir() if file.is_file()))
+    digest = hashlib.sha256(json.dumps(files).encode()).hexdigest()
+    return Input(name=folder.relative_to(root).as_posix(), bytes=sum(file["bytes"] for file in files), sha256=digest)
+
+
 def make_flow(first: str, total: int, dropped: Iterable[tuple[str, int]]) -> list[Step]:
     """Turn a starting count and the counts dropped for each reason into a flow.
 

@@ -1,0 +1,92 @@
+"""Read notes to score, from wherever a user keeps them."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+
+from dataset_builders.loader import iter_rows
+from dataset_builders.manifest import MANIFEST
+from dataset_builders.tables import Table, open_table
+from dataset_builders.tables.cells import as_id, as_name, as_text
+from dataset_builders.tables.decoding import read_text
+from dataset_builders.tables.lists import explicit_items, list_items
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Note:
+    """One note, exactly as it was written; `text` may be empty.
+
+    `lists` has the items of each requested list column that the source has. Where a cell was split at its commas,
+    for want of any other separator, `unsplit` keeps it whole: it may be one name, such as "Anemia, unspecified",
+    and only a caller who knows the names can tell.
+    """
+
+    id: str
+    text: str
+    lists: dict[str, list[str]] = field(default_factory=dict)
+    unsplit: dict[str, str] = field(default_factory=dict)
+
+
+def read_notes(
+    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    *,
+    text_column: str = "text",
+    id_column: str = "id",
+    list_columns: Sequence[str] = (),
+    encoding: str | None = None,
+    split: str = "test",
+    fold: int = 0,
+    sheet: str | None = None,
+) -> Iterator[Note]:
+    """Stream notes, in order, from .txt files, folders of them, tables and built datasets.
+
+    A .txt file's id is its stem, and a row without an id has its number. `split` and `fold` choose a built dataset's
+    rows. Every path is opened before the first note is returned, so a mistyped one does not fail late.
+    """
+    sources: list[Iterator[Note]] = []
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        path = Path(given).expanduser()
+        if not path.exists():
+            raise FileNotFoundError(f"{path} does not exist. Name .txt files, folders of them, or tables.")
+        if (path / MANIFEST).exists():
+            rows = iter_rows(path, split, fold, ["id", "text", *list_columns])
+            sources.append(Note(row.pop("id"), row.pop("text"), row) for row in rows)
+        elif path.is_dir() or _is_text_file(path):
+            files = _text_files(path) if path.is_dir() else [path]
+            sources.append(Note(file.stem, read_text(file, encoding)) for file in files)
+        else:
+            required = [text_column] if id_column == "id" else [text_column, id_column]
+            table = open_table(path, required, [id_column, *list_columns], encoding=encoding, sheet=sheet)
+            sources.append(_table_notes(table, text_column, id_column, list_columns))
+    return chain.from_iterable(sources)
+
+
+def _is_text_file(path: Path) -> bool:
+    return path.suffix.lower() == ".txt" and not path.is_dir()
+
+
+def _text_files(folder: Path) -> list[Path]:
+    entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    files = [entry for entry in entries if _is_text_file(entry)]
+    if not files:
+        raise FileNotFoundError(f"{folder} holds no .txt file, and is not a built dataset. Name the notes' own folder.")
+    if len(files) < len(entries):
+        logger.warning("%s: skipped %d entries that are not .txt files.", folder, len(entries) - len(files))
+    return files
+
+
+def _table_notes(table: Table, text_column: str, id_column: str, list_columns: Sequence[str]) -> Iterator[Note]:
+    for record in table:
+        note = Note(record.get(id_column, as_id) or str(record.number), record.get(text_column, as_text))
+        for column in (column for column in list_columns if column in table.columns):
+            note.lists[column] = record.get(column, list_items)
+            if len(note.lists[column]) > 1 and record.get(column, explicit_items) is None:
+                note.unsplit[column] = record.get(column, as_name)
+        yield note
+    if table.skipped:
+        logger.info("%s: skipped %d empty rows or repeated headers.", table.path, table.skipped)

@@ -1,0 +1,69 @@
+"""Read one cell as text, an id, an outcome or a split."""
+
+import math
+import re
+from decimal import Decimal
+from typing import Any
+
+from dataset_builders.tables.records import CellError, shown
+
+# What R, pandas, SQL and Excel write for a missing value. "None" is not here: it can be a label.
+_MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"}
+_OUTCOMES = {
+    **dict.fromkeys(("1", "yes", "y", "true", "t"), 1),
+    **dict.fromkeys(("0", "no", "n", "false", "f"), 0),
+    **dict.fromkeys(("unknown", "none", "na", "n/a", "?", "-", "\u2013", "\u2014", "."), None),
+}
+_SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "val", "dev", "development"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+
+
+def is_missing(value: Any) -> bool:
+    return value.strip() in _MISSING if isinstance(value, str) else not as_text(value)
+
+
+def as_text(value: Any) -> str:
+    """A cell as it was written. Spreadsheets hand every number over as a float.
+
+    >>> [as_text(value) for value in (" a ", 12.0, None, float("nan"))]
+    [' a ', '12', '', '']
+    """
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, list | dict | bytes):
+        raise CellError(f"expected one piece of text, but got {type(value).__name__}.")
+    if isinstance(value, float | Decimal) and math.isfinite(value) and value == int(value):
+        return str(int(value))
+    return str(value)
+
+
+def as_name(value: Any) -> str:
+    """A cell without its padding, and empty if it is missing."""
+    return "" if is_missing(value) else as_text(value).strip()
+
+
+def as_id(value: Any) -> str:
+    # Rounded ids would merge different patients into one.
+    if (isinstance(value, float) and abs(value) >= 1e15) or re.fullmatch(r"\d[.,]\d+E\+\d+", as_name(value), re.I):
+        raise CellError(f"the id {shown(value)} was rounded as a number. Format the column as text, and export again.")
+    return as_name(value)
+
+
+def as_outcome(value: Any) -> int | None:
+    """
+    >>> [as_outcome(value) for value in ("Yes", "0,0", True, " ", "NA")]
+    [1, 0, 1, None, None]
+    """
+    word = re.sub(r"^([01])[.,]0+$", r"\1", as_name(value).casefold())
+    if word and word not in _OUTCOMES:
+        raise CellError(f"{shown(value)} is no outcome. Write 0/1, yes/no or true/false, or nothing where unknown.")
+    return _OUTCOMES.get(word)
+
+
+def as_split(value: Any) -> str:
+    if (word := as_name(value).casefold()) not in _SPLITS:
+        raise CellError(f"{shown(as_text(value))} is no split. Write train, validation or test.")
+    return _SPLITS[word]

@@ -1,0 +1,74 @@
+"""Bytes to text."""
+
+import codecs
+import gzip
+import io
+import logging
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TextIO
+
+from charset_normalizer import from_bytes
+
+logger = logging.getLogger(__name__)
+
+# Left to choose among all code pages, the detector takes one "°" in an English note for Chinese or Polish.
+_CANDIDATES = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_PREFERRED = {"utf_8": 0, "cp1252": 1}
+_REMEDY = "Name its encoding with --encoding, or save it as UTF-8."
+
+
+def _open_bytes(path: Path) -> IO[bytes] | gzip.GzipFile:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def _sample(path: Path) -> bytes:
+    """The first block that is not plain ASCII: a file of any size can then be streamed."""
+    with _open_bytes(path) as stream:
+        first = block = stream.read(1 << 18)
+        while block and block.isascii():
+            block = stream.read(1 << 18)
+        while block[-1:] >= b"\x80" and (rest := stream.read(4)):  # end between characters
+            block += rest
+    return block or first
+
+
+def find_encoding(path: Path, encoding: str | None) -> str:
+    """`encoding` if one is given, or else the file's."""
+    if encoding is None:
+        with _reading(path, "text"):
+            matches = from_bytes(_sample(path), cp_isolation=_CANDIDATES, threshold=1.0, preemptive_behaviour=False)
+        if not matches:
+            raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. {_REMEDY}")
+        encoding = min(matches, key=lambda match: _PREFERRED.get(match.encoding, 2)).encoding
+        if encoding == "cp1252":
+            logger.info("Reading %s as Windows-1252; --encoding names another code page.", path.name)
+    try:
+        name = codecs.lookup(encoding).name
+    except LookupError:
+        raise ValueError(f"Unknown encoding {encoding!r}. Usual ones are utf-8, cp1252 and utf-16.") from None
+    return "utf-8-sig" if name == "utf-8" else name
+
+
+@contextmanager
+def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
+    """Open a file, gzipped or not, with its line ends as they are."""
+    with _reading(path, encoding), io.TextIOWrapper(_open_bytes(path), encoding, newline="") as stream:
+        yield stream
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    with open_text(path, find_encoding(path, encoding)) as stream:
+        return stream.read()
+
+
+@contextmanager
+def _reading(path: Path, encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError:
+        raise ValueError(f"{path} is not valid {encoding.removesuffix('-sig')} throughout. {_REMEDY}") from None
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"{path} is cut off or damaged ({error}). Copy it again.") from None

@@ -1,0 +1,108 @@
+"""Delimited text and spreadsheets: grids of cells, with a header somewhere near the top."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from string import ascii_uppercase
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from dataset_builders.tables.decoding import open_text
+from dataset_builders.tables.header import SEARCHED_ROWS, Header, Wanted, fold_name
+from dataset_builders.tables.records import Table
+
+_SEPARATORS = ",\t;|"
+_QUOTING = 'A cell that holds the separator, a line break or a " must be in double quotes, with its own " doubled.'
+
+Rows = Iterator[tuple[str, dict[str, Any] | None]]
+
+
+def open_delimited(wanted: Wanted, encoding: str) -> Table:
+    """The separator is the one under which the wanted columns appear, so commas in notes cannot mislead."""
+    path = wanted.path
+    csv.field_size_limit(2**31 - 1)
+
+    def head(separator: str) -> Header:
+        with open_text(path, encoding) as stream:
+            # Line by line: under a wrong separator, or after a title's stray quote, a field could run on for ever.
+            top = islice(stream, SEARCHED_ROWS)
+            rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top]
+        return wanted.best(rows)
+
+    order = sorted(_SEPARATORS, key=lambda separator: separator != "\t") if ".tsv" in path.suffixes else _SEPARATORS
+    headers = {separator: head(separator) for separator in order}
+    separator = max(headers, key=lambda separator: (wanted.rank(headers[separator]), len(headers[separator].names)))
+    header = wanted.check(headers[separator])
+
+    def lines() -> Iterator[tuple[str, list[str]]]:
+        with open_text(path, encoding) as stream:
+            padded = f"{separator} " in next(islice(stream, header.index, None))
+            reader = csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=padded)
+            row = header.index + 1
+            while True:
+                row, line = row + 1, header.index + reader.line_num + 2
+                place = f"row {row}" if row == line else f"row {row} (line {line})"
+                try:
+                    yield place, next(reader)
+                except StopIteration:
+                    return
+                except csv.Error as error:
+                    raise ValueError(f"{path}, {place}: a quote is out of place ({error}). {_QUOTING}") from None
+
+    return Table(path, list(header.positions), header.others, lambda: _rows(wanted, header, lines()), delimited=True)
+
+
+def open_spreadsheet(wanted: Wanted, sheet: str | None) -> Table:
+    path = wanted.path
+    try:
+        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+            if sheet is not None and sheet not in book.sheet_names:
+                raise ValueError(f"{path} has no sheet {sheet!r}. It has: {', '.join(book.sheet_names)}.")
+            names = book.sheet_names if sheet is None else [sheet]
+            grids = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+    except CalamineError as error:
+        raise ValueError(f"{path} is not a readable spreadsheet ({error}). Save it again, with no password.") from None
+    headers = {name: wanted.best(grid[:SEARCHED_ROWS]) for name, grid in grids.items()}
+    if len(fitting := [name for name in names if wanted.rank(headers[name])[0]]) > 1:
+        raise ValueError(
+            f"{path} has the columns on several sheets ({', '.join(fitting)}). "
+            "Choose one with --sheet, or save it as a file of its own."
+        )
+    chosen = max(names, key=lambda name: wanted.rank(headers[name]))
+    header, grid = wanted.check(headers[chosen]), grids[chosen]
+
+    def rows() -> Rows:
+        below = enumerate(grid[header.index + 1 :], header.index + 2)
+        return _rows(wanted, header, ((f"row {row}", cells) for row, cells in below))
+
+    letters = {name: _column_letters(position) for name, position in header.positions.items()}
+    return Table(path, list(header.positions), header.others, rows, cell_names=letters)
+
+
+def _rows(wanted: Wanted, header: Header, grid: Iterable[tuple[str, list[Any]]]) -> Rows:
+    width = len(header.names)
+    named = max(at for at, name in enumerate(header.names) if name) + 1
+    for place, cells in grid:
+        # In a table of one column, `""` is an empty note and not an empty row.
+        if not any(str(cell).strip() for cell in cells) and not len(cells) == width == 1:
+            yield place, None
+            continue
+        # A row of another width has shifted cells, or is half of a note: reading it would mislabel a patient.
+        if len(cells) < named or any(cell.strip() for cell in cells[width:]):
+            raise ValueError(f"{wanted.path}, {place}: {len(cells)} cells, but the header has {width}. {_QUOTING}")
+        found = {name: cells[position] for name, position in header.positions.items()}
+        repeats_header = width > 1 and all(
+            len(str(cell)) < 200 and fold_name(cell) == fold_name(name)
+            for cell, name in zip(cells, header.names, strict=False)
+        )
+        yield place, None if repeats_header else found
+
+
+def _column_letters(position: int) -> str:
+    """
+    >>> [_column_letters(position) for position in (0, 25, 26)]
+    ['A', 'Z', 'AA']
+    """
+    higher, letter = divmod(position, 26)
+    return (_column_letters(higher - 1) if higher else "") + ascii_uppercase[letter]
