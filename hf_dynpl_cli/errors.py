@@ -14,9 +14,12 @@ def command_errors() -> Iterator[None]:
     Bad input is a `ValueError` or an `OSError`, here as in the Hugging Face libraries. `HF_DYNPL_DEBUG=1` keeps
     the traceback.
     """
+    if not sys.stderr.isatty():
+        os.environ.setdefault("TQDM_MININTERVAL", "10")  # In a log file, every redraw of a progress bar stays.
+    is_main_process = os.environ.get("RANK", "0") == "0"
     for package in ("dataset_builders", "hf_dynpl", "hf_dynpl_cli"):
         logger = logging.getLogger(package)
-        logger.setLevel(logging.INFO)
+        logger.setLevel(logging.INFO if is_main_process else logging.ERROR)
         logger.handlers = [logging.StreamHandler(sys.stderr)]
     try:
         yield

@@ -1,0 +1,1 @@
+"""Training: arguments, recipes, label spaces, tokenizers, word vectors and the Trainer."""

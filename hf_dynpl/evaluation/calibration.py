@@ -1,0 +1,44 @@
+"""What is fitted on validation data after training: calibration and thresholds."""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+# A positive scale keeps the order of the risks and the signs of the contributions.
+SMALLEST_SCALE = 0.01
+# With fewer validation cases, a label's own best threshold is mostly noise.
+THRESHOLD_CASES = 10
+
+
+def fit_platt(labels: np.ndarray, logits: np.ndarray) -> tuple[float, float]:
+    """The scale and shift that make `scale * logits + shift` calibrated log-odds.
+
+    A unit normal prior around (1, 0) leaves the model as it is where validation has little to say.
+    """
+    known = labels >= 0
+    targets, design = labels[known], np.stack([logits[known], np.ones(known.sum())], axis=1).astype(np.float64)
+    identity = np.array([1.0, 0.0])
+
+    def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        fitted, moved = design @ parameters, parameters - identity
+        loss = (np.logaddexp(0, fitted) - targets * fitted).sum() + moved @ moved / 2
+        return loss, design.T @ (expit(fitted) - targets) + moved
+
+    scale, shift = minimize(objective, identity, jac=True, bounds=[(SMALLEST_SCALE, None), (None, None)]).x
+    return float(scale), float(shift)
+
+
+def _best_threshold(labels: np.ndarray, probabilities: np.ndarray) -> float:
+    positives, negatives = np.sort(probabilities[labels == 1]), np.sort(probabilities[labels == 0])
+    found = len(positives) - np.searchsorted(positives, positives)
+    false = len(negatives) - np.searchsorted(negatives, positives)
+    return float(positives[np.argmax(found / (found + false + len(positives)))])
+
+
+def fit_thresholds(labels: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """For each label, the probability with the best F1, at most 0.5. Rare labels share the best overall one."""
+    probabilities, cases = expit(logits), (labels == 1).sum(axis=0)
+    thresholds = np.full(len(cases), _best_threshold(labels, probabilities) if cases.any() else 0.5)
+    for label in np.flatnonzero(cases >= THRESHOLD_CASES):
+        thresholds[label] = _best_threshold(labels[:, label], probabilities[:, label])
+    return thresholds.clip(max=0.5)

@@ -1,0 +1,158 @@
+"""DynPL (Lovelace et al. 2020): outcomes predicted from extracted problems."""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import nn
+from transformers import initialization
+from transformers.utils import ModelOutput
+
+from .configuration_dynpl import DynPLConfig
+from .extractor import ProblemExtractor
+from .modeling_base import ClinicalPreTrainedModel, known_label_loss
+from .ops import dropout
+from .packing import PackedNotes
+from .pipeline_problem_list import ProblemListPipeline
+
+
+@dataclass
+class DynPLOutput(ModelOutput):
+    """`logits` is (batch, outcomes), calibrated in eval mode. `problem_logits` is (batch, problems)."""
+
+    loss: torch.Tensor | None = None
+    logits: torch.Tensor | None = None
+    problem_logits: torch.Tensor | None = None
+
+
+class OutcomeLayer(nn.Module):
+    """Section 4.4: a logistic regression on the problem scores, measured from `center`, then Platt scaling.
+
+    After training, `center` is the average training patient's scores, and `bias` that patient's raw log-odds.
+    """
+
+    center: torch.Tensor
+    scale: torch.Tensor
+    shift: torch.Tensor
+
+    def __init__(self, problems: int, outcomes: int) -> None:
+        super().__init__()
+        # With no outcome there is nothing to train, and distributed training would wait for these gradients.
+        self.weight = nn.Parameter(torch.empty(outcomes, problems), requires_grad=outcomes > 0)
+        self.bias = nn.Parameter(torch.empty(outcomes), requires_grad=outcomes > 0)
+        self.register_buffer("center", torch.empty(problems))
+        self.register_buffer("scale", torch.empty(outcomes))
+        self.register_buffer("shift", torch.empty(outcomes))
+
+    def forward(self, scores: torch.Tensor, dropout_rate: float) -> torch.Tensor:
+        centered = dropout(scores - self.center, dropout_rate if self.training else 0)
+        with torch.autocast(scores.device.type, enabled=False):
+            logits = F.linear(centered, self.weight.to(scores.dtype), self.bias.to(scores.dtype))
+        return logits if self.training else logits * self.scale + self.shift
+
+    @torch.no_grad()
+    def recenter(self, center: torch.Tensor) -> None:
+        """Measure scores from another point, leaving every prediction as it is."""
+        self.bias += self.weight @ (center - self.center)
+        self.center.copy_(center)
+
+
+class DynPLModel(ClinicalPreTrainedModel):
+    """Extracts problems from a note, and predicts outcomes that are linear in the problems' scores."""
+
+    config: DynPLConfig
+    config_class = DynPLConfig
+    base_model_prefix = "dynpl"
+    pipeline_class = ProblemListPipeline
+    _keep_in_fp32_modules_strict = ["outcome_layer", "problem_thresholds", "readouts"]  # noqa: RUF012
+    problem_thresholds: torch.Tensor
+
+    def __init__(self, config: DynPLConfig) -> None:
+        super().__init__(config)
+        if not config.problem_codes:
+            raise ValueError("DynPLConfig needs at least one entry in problem_codes.")
+        self.extractor = ProblemExtractor(config)
+        self.outcome_layer = OutcomeLayer(len(config.problem_codes), len(config.outcomes))
+        # The probability from which the patient likely has each problem.
+        self.register_buffer("problem_thresholds", torch.empty(len(config.problem_codes)))
+        self.post_init()
+        self.freeze_as_configured()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, nn.Embedding):
+            initialization.normal_(module.weight)
+        elif isinstance(module, (nn.Conv1d, nn.Linear)):
+            initialization.xavier_uniform_(module.weight)
+            if module.bias is not None:
+                initialization.zeros_(module.bias)
+        elif isinstance(module, OutcomeLayer):
+            bound = module.weight.shape[1] ** -0.5
+            initialization.uniform_(module.weight, -bound, bound)
+            initialization.ones_(module.scale)
+            for tensor in (module.bias, module.center, module.shift):
+                initialization.zeros_(tensor)
+        elif isinstance(module, DynPLModel):
+            initialization.constant_(module.problem_thresholds, 0.5)
+
+    def freeze_as_configured(self) -> None:
+        self.extractor.embeddings.requires_grad_(not self.config.freeze_embeddings)
+        self.outcome_layer.requires_grad_(bool(self.config.outcomes))
+
+    def get_input_embeddings(self) -> nn.Embedding:
+        return self.extractor.embeddings
+
+    def forward(
+        self,
+        input_ids: torch.Tensor,
+        attention_mask: torch.Tensor | None = None,
+        labels: torch.Tensor | None = None,
+        problem_labels: torch.Tensor | None = None,
+        label_counts: dict[str, torch.Tensor] | None = None,
+    ) -> DynPLOutput:
+        """
+        Args:
+            input_ids: (batch, tokens), padded on either side.
+            attention_mask: (batch, tokens), 0 on padding. By default, padding is `config.pad_token_id`.
+            labels: (batch, outcomes): 0, 1, or NaN or negative for unknown.
+            problem_labels: (batch, problems), likewise.
+            label_counts: The numbers of known `labels` and `problem_labels` to divide the losses by, where this batch
+                is one part of a training step.
+        """
+        if attention_mask is None:
+            attention_mask = input_ids != (-1 if self.config.pad_token_id is None else self.config.pad_token_id)
+        scores, _ = self.extractor(PackedNotes.from_padded(input_ids, attention_mask).keep_last(self.config.max_tokens))
+        logits = self.outcome_layer(scores, self.config.score_dropout)
+
+        loss, counts = None, label_counts or {}
+        if labels is not None:
+            loss = known_label_loss(logits, labels, counts.get("labels"))
+        if problem_labels is not None:
+            problem_loss = known_label_loss(scores, problem_labels, counts.get("problem_labels"))
+            loss = self.config.problem_loss_weight * problem_loss + (0 if loss is None else loss)
+        return DynPLOutput(loss=loss, logits=logits, problem_logits=scores)
+
+
+class DynPLForSequenceClassification(DynPLModel):
+    """The same weights as a stock classifier: `logits` are the outcomes' or, in a model with none, the problems'."""
+
+    def forward(
+        self,
+        input_ids: torch.Tensor,
+        attention_mask: torch.Tensor | None = None,
+        labels: torch.Tensor | None = None,
+        problem_labels: torch.Tensor | None = None,
+        label_counts: dict[str, torch.Tensor] | None = None,
+    ) -> DynPLOutput:
+        if self.config.outcomes:
+            return super().forward(input_ids, attention_mask, labels, problem_labels, label_counts)
+        problem_labels = labels if problem_labels is None else problem_labels
+        output = super().forward(input_ids, attention_mask, None, problem_labels, label_counts)
+        return DynPLOutput(loss=output.loss, logits=output.problem_logits, problem_logits=output.problem_logits)
+
+
+DynPLModel.auto_classes = {
+    "AutoModel": DynPLModel,
+    "AutoModelForSequenceClassification": DynPLForSequenceClassification,
+}
+
+__all__ = ["DynPLForSequenceClassification", "DynPLModel", "DynPLOutput"]

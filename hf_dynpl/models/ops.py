@@ -1,0 +1,65 @@
+"""Tensor operations whose stock forms are slow on a CPU."""
+
+import torch
+import torch.nn.functional as F
+
+_ONEDNN_DTYPES: set[torch.dtype] = set()
+if torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+    _ONEDNN_DTYPES = {torch.float32}
+    if torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        _ONEDNN_DTYPES.add(torch.bfloat16)
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies bfloat16 itself. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def compute_dtype(weight: torch.Tensor) -> torch.dtype:
+    """The type to compute in: autocast's, else the weight's. float16 lacks the range for attention weights."""
+    device = weight.device.type
+    dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else weight.dtype
+    return torch.float32 if dtype == torch.float16 else dtype
+
+
+def _uses_onednn(tensor: torch.Tensor) -> bool:
+    return tensor.device.type == "cpu" and tensor.dtype in _ONEDNN_DTYPES and torch.backends.mkldnn.enabled
+
+
+def round_rows(rows: torch.Tensor) -> torch.Tensor:
+    """Append zero rows up to one of four sizes an octave, since oneDNN compiles a kernel for each new shape."""
+    step = max(64, 1 << max(len(rows).bit_length() - 3, 0))
+    extra = -len(rows) % step
+    return F.pad(rows, (0, 0, 0, extra)) if extra and _uses_onednn(rows) else rows
+
+
+def product(left: torch.Tensor, right: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
+    """`left @ right + bias`, outside autograd. On AMD processors oneDNN is twice as fast as float32 `torch.mm`."""
+    if _uses_onednn(left):
+        if left.is_contiguous():
+            return torch.ops.mkldnn._linear_pointwise(left, right.T, bias, "none", [], "")
+        if bias is None and left.dtype == torch.float32:
+            return product(right.T.contiguous(), left.T).T
+    return left @ right if bias is None else torch.addmm(bias, left, right)
+
+
+def linear(rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
+    """`F.linear` with gradients. As a 1x1 channels-last convolution it reaches oneDNN in both directions."""
+    if not _uses_onednn(rows):
+        return F.linear(rows, weight, bias)
+    image = rows[None, None].permute(0, 3, 1, 2)
+    return F.conv2d(image, weight[:, :, None, None], bias).permute(0, 2, 3, 1).reshape(len(rows), -1)
+
+
+def dropout(values: torch.Tensor, rate: float) -> torch.Tensor:
+    """Dropout that cuts eight draws from each random word on a CPU, so `rate` is met to the nearest 1/256."""
+    if rate == 0:
+        return values
+    if values.device.type != "cpu":
+        return F.dropout(values, rate)
+    dropped = min(round(rate * 256), 255)
+    words = torch.empty(-(-values.numel() // 8), dtype=torch.int64).random_(-(2**63), None)
+    kept = words.view(torch.uint8)[: values.numel()].ge_(dropped).view(values.shape)
+    return values * kept.to(values.dtype).mul_(256 / (256 - dropped))

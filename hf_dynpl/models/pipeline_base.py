@@ -1,0 +1,109 @@
+"""What the pipelines of both families share: input handling and batching."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from typing import Any, ClassVar
+
+import torch
+from transformers import Pipeline
+
+# Keeps a batch of long notes small, whatever its size in notes.
+BATCH_CHARACTERS = 1_000_000
+
+
+class EmptyNoteError(ValueError):
+    """A note in which the model can read nothing."""
+
+    def __init__(self, message: str = "The note is empty: it has no words to read.") -> None:
+        super().__init__(message)
+
+
+def text_of(note: Any) -> str:
+    """The text of a pipeline input: a string, or a row with a `text`. A missing value is an empty note."""
+    if isinstance(note, Mapping) and "text" not in note:
+        raise ValueError(f"A note given as a row needs a 'text', but this one has {list(note)}.")
+    text = note["text"] if isinstance(note, Mapping) else note
+    if text is not None and not isinstance(text, str):
+        raise ValueError(f"A note must be a string, but this one is of type {type(text).__name__}.")
+    return text or ""
+
+
+def text_batches(notes: Iterable[Any], batch_size: int) -> Iterator[list[Any]]:
+    batch, characters = [], 0
+    for note in notes:
+        batch.append(note)
+        characters += len(text_of(note))
+        if len(batch) >= batch_size or characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+class _Results:
+    """A dataset's results, computed as they are read."""
+
+    def __init__(self, results: Iterator[Any], size: int) -> None:
+        self.results, self.size = results, size
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __iter__(self) -> "_Results":
+        return self
+
+    def __next__(self) -> Any:
+        return next(self.results)
+
+
+class NotePipeline(Pipeline):
+    """A pipeline whose three stages each take a whole batch, so that no note is padded or tokenised alone.
+
+    `preprocess` gets a list of inputs. `postprocess` gives one result for each, or the `ValueError` that says why
+    there is none.
+    """
+
+    task_name: ClassVar[str]
+    default_batch_size: ClassVar[int] = 256
+    _load_tokenizer = True
+    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+
+    def __init__(self, *args: Any, device: Any = None, **kwargs: Any) -> None:
+        if device is None and not torch.cuda.is_available():
+            device = None if hasattr(kwargs.get("model"), "hf_device_map") else "cpu"  # Not an untested accelerator.
+        super().__init__(*args, device=device, **kwargs)
+
+    def __call__(self, inputs: Any, *, batch_size: int | None = None, **kwargs: Any) -> Any:
+        """One result for a note, a list for a list, and results as they come for a dataset or a generator."""
+        if isinstance(inputs, (str, bytes, Mapping)) or not isinstance(inputs, (Iterable, Sized)):
+            result = next(self.stream([inputs], **kwargs))
+            if isinstance(result, ValueError):
+                raise result
+            return result
+        if hasattr(inputs, "columns"):
+            raise ValueError("Pass the table's text column, such as `frame['text']`, or a `datasets.Dataset`.")
+        results = self._raising(self.stream(inputs, batch_size=batch_size, **kwargs))
+        if not isinstance(inputs, Sized):
+            return results
+        is_dataset = isinstance(inputs, torch.utils.data.Dataset) or hasattr(inputs, "column_names")
+        return _Results(results, len(inputs)) if is_dataset else list(results)
+
+    def stream(self, notes: Iterable[Any], *, batch_size: int | None = None, **kwargs: Any) -> Iterator[Any]:
+        """Results in input order. A note that cannot be scored gives its `ValueError`, and the rest go on."""
+        defaults = (self._preprocess_params, self._forward_params, self._postprocess_params)
+        before, during, after = ({**a, **b} for a, b in zip(defaults, self._sanitize_parameters(**kwargs), strict=True))
+        for batch in text_batches(notes, batch_size or self._batch_size or self.default_batch_size):
+            with self.device_placement(), torch.inference_mode():
+                outputs = self._forward(self.preprocess(batch, **before), **during)
+            yield from self.postprocess(outputs, **after)
+
+    @staticmethod
+    def _raising(results: Iterator[Any]) -> Iterator[Any]:
+        for index, result in enumerate(results):
+            if isinstance(result, ValueError):
+                raise type(result)(f"Input {index}: {result}")
+            yield result
+
+    @staticmethod
+    def check_count(name: str, value: Any) -> None:
+        if value is not None and (not hasattr(value, "__index__") or value < 0):
+            raise ValueError(f"{name} must be a whole number from 0, not {value!r}.")

@@ -1,0 +1,123 @@
+"""The `problem-list` pipeline: risks, and the problems and phrases behind them."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from .evidence import find_evidence
+from .packing import PackedNotes
+from .pipeline_base import EmptyNoteError, NotePipeline, text_of
+from .word_encoding import encode_notes
+
+
+class ProblemListPipeline(NotePipeline):
+    """
+    Args of a call:
+        top_k: How many problems to list (default 14). `None` lists all.
+        outcome: List only the problems that the patient likely has, by what they add to this outcome's risk.
+        max_evidence: How many phrases to give for a problem at most (default 2).
+    """
+
+    task_name = "problem-list"
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if len(self.tokenizer) != self.model.config.vocab_size:
+            raise ValueError(
+                f"The tokenizer has {len(self.tokenizer)} words and the model {self.model.config.vocab_size}: "
+                "they are not from the same training run."
+            )
+
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict, dict, dict]:
+        if unknown := options.keys() - {"top_k", "outcome", "max_evidence"}:
+            raise TypeError(f"Unknown options {sorted(unknown)}. This pipeline takes top_k, outcome and max_evidence.")
+        self.check_count("top_k", options.get("top_k"))
+        self.check_count("max_evidence", options.get("max_evidence"))
+        outcomes = self.model.config.outcomes
+        if options.get("outcome") not in (None, *outcomes):
+            raise ValueError(
+                f"Unknown outcome {options['outcome']!r}. This model has: {', '.join(outcomes) or 'none'}."
+            )
+        return {}, options, {}
+
+    def preprocess(self, input_: list[Any]) -> dict[str, Any]:
+        texts = [text_of(note) for note in input_]
+        return {"texts": texts, "encoded": encode_notes(self.tokenizer, texts, offsets=True)}
+
+    def _forward(
+        self, input_tensors: dict[str, Any], top_k: int | None = 14, outcome: str | None = None, max_evidence: int = 2
+    ) -> dict[str, Any]:
+        model, token_ids = self.model, [note.token_ids for note in input_tensors["encoded"]]
+        whole = PackedNotes(
+            torch.from_numpy(np.concatenate(token_ids)).to(self.device, torch.long),
+            np.array([len(ids) for ids in token_ids]),
+        )
+        notes = whole.keep_last(model.config.max_tokens)
+        scores, log_mass = model.eval().extractor(notes)
+
+        # In float64, so that the contributions add up to the risk that is shown.
+        layer = {name: tensor.cpu().double() for name, tensor in model.outcome_layer.state_dict().items()}
+        scores, weight = scores.cpu().double(), layer["weight"] * layer["scale"][:, None]
+        centered, base = scores - layer["center"], layer["bias"] * layer["scale"] + layer["shift"]
+        risks, probabilities = (centered @ weight.T + base).sigmoid(), scores.sigmoid()
+        if not (scores.isfinite().all() and risks.isfinite().all()):
+            raise ValueError("The model gives scores that are not finite numbers: its weights are damaged.")
+
+        if outcome is None:
+            listed = scores.argsort(dim=1, descending=True, stable=True)[:, :top_k].tolist()
+        else:
+            order = (centered * weight[model.config.outcomes.index(outcome)]).argsort(descending=True, stable=True)
+            likely = (probabilities >= model.problem_thresholds.cpu()).gather(1, order)
+            listed = [row[keep][:top_k].tolist() for row, keep in zip(order, likely, strict=True)]
+        return {
+            **input_tensors,
+            "skipped": (whole.lengths - notes.lengths).tolist(),
+            "listed": listed,
+            "evidence": find_evidence(model.extractor, notes, log_mass, listed, max_evidence),
+            "risks": risks.tolist(),
+            "base": base.tolist(),
+            "probabilities": probabilities.numpy(),
+            "centered": centered.numpy(),
+            "weight": weight.T.numpy(),
+        }
+
+    def postprocess(self, model_outputs: dict[str, Any]) -> list[dict[str, Any] | ValueError]:
+        weight = model_outputs["weight"]
+        importance = (weight / np.abs(weight).max(axis=0).clip(min=np.finfo(float).tiny)).tolist()
+        return [
+            self._result(model_outputs, row, importance) if len(note.token_ids) else EmptyNoteError()
+            for row, note in enumerate(model_outputs["encoded"])
+        ]
+
+    def _result(self, batch: dict[str, Any], row: int, importance: list[list[float]]) -> dict[str, Any]:
+        config = self.model.config
+        outcomes, codes, names = config.outcomes, config.problem_codes, config.problem_names
+        text, note, skipped, listed = (batch[key][row] for key in ("texts", "encoded", "skipped", "listed"))
+        probabilities = batch["probabilities"][row, listed].tolist()
+        contributions = (batch["centered"][row, listed, None] * batch["weight"][listed]).tolist()
+        problems = []
+        for place, index in enumerate(listed):
+            evidence = []
+            for first, last, score in batch["evidence"][row][place]:
+                start, end = note.span(skipped + first, skipped + last)
+                evidence.append({"start": start, "end": end, "text": text[start:end], "score": score})
+            problems.append(
+                {
+                    "code": codes[index],
+                    "name": names[index],
+                    "probability": probabilities[place],
+                    "importance": dict(zip(outcomes, importance[index], strict=True)),
+                    "contribution": dict(zip(outcomes, contributions[place], strict=True)),
+                    "evidence": evidence,
+                }
+            )
+        return {
+            "risks": dict(zip(outcomes, batch["risks"][row], strict=True)),
+            "base_log_odds": dict(zip(outcomes, batch["base"], strict=True)),
+            "truncated": skipped > 0,
+            "problems": problems,
+        }
+
+
+__all__ = ["ProblemListPipeline"]

@@ -1,0 +1,24 @@
+"""The entry point, which gathers the commands."""
+
+import typer
+
+from hf_dynpl_cli import build, evaluate, predict, synth, train
+from hf_dynpl_cli.errors import command_errors
+
+# Typer's own tracebacks can print local variables, which here hold patients' notes.
+app = typer.Typer(
+    help="Explained predictions from clinical notes.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(build.app, name="build")
+app.command()(synth.synth)
+app.command(context_settings=train.PASS_FLAGS_ON)(train.train)
+app.command()(evaluate.evaluate)
+app.command()(predict.predict)
+
+
+def main() -> None:
+    with command_errors():
+        app()

@@ -1,0 +1,26 @@
+"""Options that several commands share, and the loading that they describe."""
+
+from typing import Annotated, Any, Literal
+
+import typer
+
+Model = Annotated[str, typer.Argument(metavar="MODEL", help="A model's folder, or its Hub repo.")]
+Device = Annotated[str | None, typer.Option(help="Such as cpu or cuda:1. By default, a GPU where there is one.")]
+Dtype = Annotated[
+    Literal["float32", "bfloat16"],
+    typer.Option(help="bfloat16 is faster where the hardware has it, and changes the third digit of a score."),
+]
+
+
+def open_pipeline(model: str, device: str | None, dtype: str) -> Any:
+    import torch
+    import transformers
+
+    import hf_dynpl
+
+    transformers.logging.disable_progress_bar()
+    try:
+        torch.empty(0, device=device)
+    except (RuntimeError, AssertionError):
+        raise ValueError(f"There is no device {device} here. Leave --device out, or use cpu.") from None
+    return hf_dynpl.pipeline(model, device=device, dtype=dtype)

@@ -1,0 +1,87 @@
+"""`hf-dynpl predict`."""
+
+import json
+import logging
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import tee
+from pathlib import Path
+from typing import IO, Annotated
+
+import typer
+
+from hf_dynpl_cli.options import Device, Dtype, Model, open_pipeline
+
+logger = logging.getLogger(__name__)
+
+
+def predict(
+    model: Model,
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help=".txt files, folders of them, tables, or a built dataset.")
+    ],
+    out: Annotated[Path | None, typer.Option(help="Write to this file, and not to standard output.")] = None,
+    top_k: Annotated[int | None, typer.Option(min=0, help="How many labels to list for a note.")] = None,
+    outcome: Annotated[str | None, typer.Option(help="List likely problems by what they add to this risk.")] = None,
+    text_column: Annotated[str, typer.Option(help="A table's column of notes.")] = "text",
+    id_column: Annotated[str, typer.Option(help="A table's column of ids. Without one, rows are numbered.")] = "id",
+    split: Annotated[str, typer.Option(help="A built dataset's split, in the model's own fold.")] = "test",
+    encoding: Annotated[str | None, typer.Option(help="The files' encoding. By default it is detected.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="A workbook's sheet.")] = None,
+    batch_size: Annotated[int | None, typer.Option(min=1, help="How many notes to score at once.")] = None,
+    device: Device = None,
+    dtype: Dtype = "float32",
+) -> None:
+    """Score notes, and print one JSON object a line, in input order."""
+    from tqdm import tqdm
+
+    from dataset_builders import read_notes
+    from dataset_builders.manifest import MANIFEST
+    from hf_dynpl.evaluation.run import model_fold
+
+    pipe = open_pipeline(model, device, dtype)
+    fold = max((model_fold(pipe.model, file) for file in files if (file / MANIFEST).exists()), default=0)
+    notes, inputs = tee(
+        read_notes(
+            files, text_column=text_column, id_column=id_column, encoding=encoding, split=split, fold=fold, sheet=sheet
+        )
+    )
+    options = {name: value for name, value in {"top_k": top_k, "outcome": outcome}.items() if value is not None}
+    results = pipe.stream((note.text for note in inputs), batch_size=batch_size, **options)
+    total = failed = 0
+    with _output(out, files) as stream:
+        pairs = zip(notes, results, strict=True)
+        for note, result in tqdm(pairs, unit=" notes", delay=1, leave=False, disable=stream.isatty()):
+            total, failed = total + 1, failed + isinstance(result, ValueError)
+            fields = {"error": str(result)} if isinstance(result, ValueError) else result
+            stream.write(json.dumps({"id": note.id, **fields}, check_circular=False) + "\n")
+    if failed:
+        raise ValueError(f"{failed} of {total} notes could not be scored. Their lines have an `error`.")
+
+
+@contextmanager
+def _output(out: Path | None, inputs: list[Path]) -> Iterator[IO[str]]:
+    """Results quote the notes, so their file is its owner's alone. It gets its name only once it is complete."""
+    if out is None:
+        yield sys.stdout
+        return
+    if out.exists() and not out.is_file():  # A pipe or a device cannot be replaced, and a folder is refused here.
+        with out.open("w", encoding="utf-8") as device:
+            yield device
+        return
+    out = out.resolve()
+    read = {out, out.parent} if out.suffix.lower() == ".txt" else {out}
+    if out.exists() and any(given.resolve() in read for given in inputs):
+        raise ValueError(f"--out {out} is one of the inputs. Name another file.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(
+        "w", encoding="utf-8", dir=out.parent, prefix=f".{out.name}.", suffix=".unfinished", delete=False
+    ) as stream:
+        try:
+            yield stream
+            stream.close()
+            Path(stream.name).replace(out)
+        finally:
+            Path(stream.name).unlink(missing_ok=True)
