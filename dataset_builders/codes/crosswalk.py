@@ -11,13 +11,13 @@ from .tables import equivalents
 MIN_ICD9_SHARE = 0.1
 
 
-def choose_version(code_counts: Mapping[str, int], kind: str) -> int:
-    """The ICD version into which the diagnoses (`dx`) or procedures (`pr`) of a training set are put."""
+def choose_versions(code_counts: Mapping[str, int]) -> dict[str, int]:
+    """The ICD versions into which the diagnoses (`dx`) and the procedures (`pr`) of a training set are put."""
     totals: Counter[str] = Counter()
     for code, count in code_counts.items():
         totals[split_code(code)[0]] += count
-    icd9, icd10 = totals[f"icd9{kind}"], totals[f"icd10{kind}"]
-    return 9 if icd9 >= MIN_ICD9_SHARE * (icd9 + icd10) else 10
+    uses = {kind: (totals[f"icd9{kind}"], totals[f"icd10{kind}"]) for kind in ("dx", "pr")}
+    return {kind: 9 if icd9 >= MIN_ICD9_SHARE * (icd9 + icd10) else 10 for kind, (icd9, icd10) in uses.items()}
 
 
 def cross(code: str, version: int, code_counts: Mapping[str, int]) -> tuple[str, ...]:

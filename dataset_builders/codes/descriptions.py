@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from .definition_tables import read_definition_table
 from .obo import is_obo, read_obo
 from .systems import FREE, lineage, split_code
 from .umls import find_umls_files, read_umls
@@ -27,7 +28,7 @@ def describe(
     keys = {label: _keys(label, name, code_map.get(label, ())) for label, name in labels_to_names.items()}
     wanted = {key for tiers in keys.values() for tier in tiers for key in tier}
     definitions: dict[str, list[str]] = defaultdict(list)
-    for path, entries in _read_sources([Path(source) for source in sources], wanted):
+    for path, entries in _read_sources([Path(source).expanduser() for source in sources], wanted):
         useful = [(key, " ".join(text.split())) for key, text in entries if key in wanted and text.strip()]
         if not useful:
             raise ValueError(
@@ -49,7 +50,7 @@ def _read_sources(paths: list[Path], wanted: set[str]) -> Iterator[tuple[Path, I
     """Each source's entries: a code, label or case-folded name, and a text about it."""
     umls, others = find_umls_files(paths)
     for path in others:
-        yield path, read_obo(path) if is_obo(path) else iter(())
+        yield path, read_obo(path) if is_obo(path) else read_definition_table(path, wanted)
     if umls:
         yield umls.definitions, read_umls(umls, wanted)
 

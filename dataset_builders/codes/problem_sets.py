@@ -1,16 +1,16 @@
 """From a dataset's codes to the labels that a model learns."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from .coverage import tally
-from .crosswalk import choose_version, cross
+from .coverage import share
+from .crosswalk import choose_versions, cross
 from .names import icd_name, untitled_name
-from .phecodes import Phecodes, roll_phecode
-from .systems import FREE, ICD_SYSTEMS, roll, split_code
+from .phecodes import WHERE_TO_GET, Phecodes, roll_phecode
+from .systems import FREE, ICD_SYSTEMS, kind_of, roll, split_code
 from .tables import ccs_category, ccs_titles, is_listed, listed_titles
 
 # Each problem set, and the kind of code that it reads.
@@ -29,15 +29,12 @@ _KINDS = {"dx": "ICD diagnoses", "pr": "ICD procedures", FREE: "free labels"}
 
 def default_problem_sets(code_systems: Sequence[str], family: Literal["problem-list", "diagnosis"]) -> list[str]:
     """The papers' choices: rolled ICD codes for a problem list, CCS categories for diagnosis prediction."""
-    kinds = {_kind(system) for system in code_systems}
+    kinds = {ICD_SYSTEMS[system].kind if system in ICD_SYSTEMS else FREE for system in code_systems}
     if not kinds:
         raise ValueError("The dataset has no codes, so there are no problems to learn. Build it with a codes column.")
     # A diagnosis model falls back on procedures only where there is nothing else to predict.
-    if family == "diagnosis" and "dx" in kinds:
-        sets = ["ccs", FREE]
-    else:
-        sets = ["icd-dx-rolled", "icd-pr-rolled", FREE]
-    return [name for name in sets if PROBLEM_SETS[name] in kinds]
+    sets = ["ccs"] if family == "diagnosis" and "dx" in kinds else ["icd-dx-rolled", "icd-pr-rolled"]
+    return [name for name in (*sets, FREE) if PROBLEM_SETS[name] in kinds]
 
 
 class ProblemSets:
@@ -64,11 +61,13 @@ class ProblemSets:
         self.names = tuple(dict.fromkeys(names))
         self._counts = dict(code_counts)
         self._titles = dict(titles or {})
-        _check_fit(self.names, {_kind(split_code(code)[0]) for code in code_counts})
+        _check_fit(self.names, {kind_of(code) for code in code_counts})
         self._kinds = {PROBLEM_SETS[name] for name in self.names}
-        self._versions = {kind: choose_version(code_counts, kind) for kind in ("dx", "pr")}
+        self._versions = choose_versions(code_counts)
         uses_phecodes = any(name.startswith("phecode") for name in self.names)
-        self._phecodes = Phecodes.read(phecode_map, phecode_definitions) if uses_phecodes else Phecodes({}, {})
+        if uses_phecodes and phecode_map is None:
+            raise ValueError(f"Phecodes need a map that is not packaged. {WHERE_TO_GET} and pass it as --phecode-map.")
+        self._phecodes = Phecodes(phecode_map, phecode_definitions) if uses_phecodes else Phecodes()
         self._labels: dict[str, tuple[str, ...]] = {}
 
     def labels(self, code: str) -> tuple[str, ...]:
@@ -81,7 +80,7 @@ class ProblemSets:
     def name(self, label: str) -> str:
         """What to show for a label."""
         if split_code(label)[0] != FREE:
-            return icd_name(label, self._titles, self._crossed_counts) or untitled_name(label)
+            return icd_name(label, self._titles, self._procedure_counts) or untitled_name(label)
         published = ccs_titles().get(label) if label.startswith("ccs:") else None
         return self._titles.get(label) or published or self._phecodes.name(label, self._phecode_counts) or label
 
@@ -99,21 +98,25 @@ class ProblemSets:
 
     def report(self) -> list[str]:
         """Lines for the user: what was crossed over, and what could not be crossed or mapped, in the training split."""
+        families = {name.removesuffix("-rolled") for name in self.names}
         lines = []
-        for kind in ("dx", "pr"):
-            if any(name.startswith(f"icd-{kind}") for name in self.names):
-                lines += self._crossing_report(kind)
-        for family, noun in (("ccs", "CCS category"), ("phecode", "phecode")):
-            if any(name.startswith(family) for name in self.names):
-                unmapped = self._select("dx", lambda code, family=family: not self._labels_in(family, code))  # type: ignore[misc]
-                lines += self._line("dx", unmapped, f"have no {noun} and give no such label")
         for kind in sorted(self._kinds - {FREE}):
-            unlisted = self._select(kind, lambda code: not is_listed(code))
-            lines += self._line(kind, unlisted, "are in no published list and are read as their nearest listed parent")
+            counts = {code: count for code, count in self._counts.items() if kind_of(code) == kind}
+            fates = {}
+            if f"icd-{kind}" in families:
+                version = f"ICD-{self._versions[kind]}"
+                crossed = {code: self._crossed(code) for code in counts}
+                fates[f"were crossed over into {version}"] = [c for c in counts if crossed[c] not in ((), (c,))]
+                fates[f"have no {version} equivalent and keep their own code"] = [c for c in counts if not crossed[c]]
+            for family, noun in (("ccs", "CCS category"), ("phecode", "phecode")):
+                if kind == "dx" and family in families:
+                    fates[f"have no {noun}"] = [code for code in counts if not self._labels_in(family, code)]
+            fates["are in no published list of codes"] = [code for code in counts if not is_listed(code)]
+            lines += [f"{share(codes, counts, _KINDS[kind])} {fate}." for fate, codes in fates.items() if codes]
         return lines
 
     def _labels_in(self, name: str, code: str) -> Sequence[str]:
-        kind = _kind(split_code(code)[0])
+        kind = kind_of(code)
         if name == FREE:
             # An ICD code that another set reads is no free label as well: that would undo the crossing.
             return [code] if kind == FREE or self.names == (FREE,) else []
@@ -124,15 +127,15 @@ class ProblemSets:
         if name.startswith("phecode"):
             full, rolled = self._phecodes.of(code, self._counts), roll_phecode
         else:
-            full, rolled = self._crossed(code) or (code,), roll
+            full, rolled = list(self._crossed(code) or [code]), roll
         return [rolled(label) for label in full] if name.endswith("-rolled") else full
 
     def _crossed(self, code: str) -> tuple[str, ...]:
-        return cross(code, self._versions[_kind(split_code(code)[0])], self._counts)
+        return cross(code, self._versions[kind_of(code)], self._counts)
 
     @cached_property
-    def _crossed_counts(self) -> Counter[str]:
-        return self._counts_in("icd-pr") if "pr" in self._kinds else Counter(self._counts)
+    def _procedure_counts(self) -> Counter[str]:
+        return self._counts_in("icd-pr")
 
     @cached_property
     def _phecode_counts(self) -> Counter[str]:
@@ -143,33 +146,6 @@ class ProblemSets:
         for code, count in self._counts.items():
             counts.update(dict.fromkeys(self._labels_in(name, code), count))
         return counts
-
-    def _crossing_report(self, kind: str) -> list[str]:
-        version = self._versions[kind]
-        foreign = self._select(kind, lambda code: split_code(code)[0] != f"icd{version}{kind}")
-        stranded = {code: count for code, count in foreign.items() if not self._crossed(code)}
-        crossed = {code: count for code, count in foreign.items() if code not in stranded}
-        return [
-            *self._line(kind, crossed, f"were crossed over into ICD-{version}"),
-            *self._line(kind, stranded, f"have no ICD-{version} equivalent and keep their own code"),
-        ]
-
-    def _select(self, kind: str, wanted: Callable[[str], bool]) -> dict[str, int]:
-        return {code: n for code, n in self._counts.items() if _kind(split_code(code)[0]) == kind and wanted(code)}
-
-    def _line(self, kind: str, counts: Mapping[str, int], fate: str) -> list[str]:
-        if not counts:
-            return []
-        found, total = tally(counts), sum(self._select(kind, lambda _: True).values())
-        examples = ", ".join(list(found["most_frequent"])[:3])
-        return [
-            f"{found['occurrences']:,} of {total:,} {_KINDS[kind]} ({found['codes']:,} distinct, "
-            f"such as {examples}) {fate}."
-        ]
-
-
-def _kind(system: str) -> str:
-    return ICD_SYSTEMS[system].kind if system in ICD_SYSTEMS else FREE
 
 
 def _check_fit(names: Sequence[str], kinds: Collection[str]) -> None:

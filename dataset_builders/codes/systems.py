@@ -34,7 +34,7 @@ ICD_SYSTEMS = {
     "icd10pr": IcdSystem("ICD-10-PCS procedure", 10, "pr", re.compile(r"[0-9A-HJ-NP-Z]{3,7}"), "0BH17EZ"),
 }
 CODE_SYSTEMS = (FREE, *ICD_SYSTEMS)
-_VOCABULARIES = {"ICD9": "icd9dx", "ICD9CM": "icd9dx", "ICD10": "icd10dx", "ICD10CM": "icd10dx", "ICD10PCS": "icd10pr"}
+VOCABULARIES = {"ICD9": "icd9dx", "ICD9CM": "icd9dx", "ICD10": "icd10dx", "ICD10CM": "icd10dx", "ICD10PCS": "icd10pr"}
 
 
 def normalize_code(raw: str, system: str) -> str:
@@ -69,6 +69,12 @@ def split_code(code: str) -> tuple[str, str]:
     return (system, bare) if colon and system in ICD_SYSTEMS else (FREE, code)
 
 
+def kind_of(code: str) -> str:
+    """`dx`, `pr` or `free`."""
+    system = split_code(code)[0]
+    return FREE if system == FREE else ICD_SYSTEMS[system].kind
+
+
 def roll(code: str) -> str:
     """The category of an ICD code: three characters, or four for ICD-9's E codes.
 
@@ -87,7 +93,7 @@ def lineage(code: str) -> Iterator[str]:
 
 def vocabulary_code(vocabulary: str, written: str) -> str | None:
     """The key of a code as ontologies cite it, such as `ICD9CM` and `38.93`. None for ranges and other vocabularies."""
-    system = _VOCABULARIES.get(re.sub(r"[^A-Z0-9]", "", vocabulary.upper()))
+    system = VOCABULARIES.get(re.sub(r"[^A-Z0-9]", "", vocabulary.upper()))
     if system == "icd9dx" and len(written.partition(".")[0]) == 2:
         system = "icd9pr"
     return normalize_code(written, system) if system and ICD_SYSTEMS[system].shape.fullmatch(written) else None

@@ -11,12 +11,13 @@ import csv
 import gzip
 import io
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from dataset_builders.codes import tables
-from dataset_builders.codes.systems import lineage, split_code
+from dataset_builders.codes.systems import lineage, roll, split_code
 
-from .maps import add_parents, add_successors, best_ways, common_parent, differences, majority
+from .maps import add_other_years, add_parents, best_ways, common_parent, differences, majority
 from .sources import Sources
 
 DATA = Path(tables.__file__).parent / "data"
@@ -30,31 +31,33 @@ def main() -> None:
 
     gems = {system: sources.gem(system, other) for system, other in OTHER_VERSION.items()}
     ccs = {system: sources.ccs(system) for system in OTHER_VERSION}
+    ccs_titles = sources.ccs_titles()
     titles: dict[str, str] = {}
     for system in OTHER_VERSION:
         billable = tables.billable_titles(system)
         listed = sources.titles(system) | billable
+        if system == "icd9dx":
+            # E849, and two categories that were retired in 1994, have no title but their CCS category's.
+            listed = {roll(code): ccs_titles[f"ccs:{number}"] for code, number in ccs[system].items()} | listed
         titles |= listed
         codes = {parent for code in (*listed, *gems[system], *ccs[system]) for parent in lineage(code)}
         if system == "icd10pr":
             # Of partial procedure codes, only tables and body parts are in use.
             codes = {code for code in codes if len(split_code(code)[1]) not in (5, 6)}
         write("titles", system, {code: listed.get(code, "") for code in codes - billable.keys()})
-    write("titles", "ccs", sources.ccs_titles())
+    write("titles", "ccs", ccs_titles)
 
     for system, other in OTHER_VERSION.items():
         predecessors = sources.predecessors(system)
+        categories = {}
+        # Procedures are not held to their CCS category, which would part a colonoscopy from a colonoscopy.
         if system.endswith("dx"):
-            categories = add_successors(ccs[system], predecessors)
-            write("ccs", system, differences(add_parents(categories, titles, majority)))
-        ways = best_ways(gems[system], gems[other], ccs[system] | ccs[other], titles)
+            categories = ccs[system] | ccs[other]
+            write("ccs", system, differences(add_parents(add_other_years(ccs[system], predecessors), titles, majority)))
         # The U chapter is for new diseases. COVID-19 is better left as itself than made "other viral infection".
-        ways = add_successors(ways, {new: old for new, old in predecessors.items() if not new.startswith("icd10dx:U")})
-        write(
-            "crosswalk",
-            system,
-            differences(add_parents(ways, titles, lambda found, to=other: common_parent(found, to))),
-        )
+        predecessors = {new: old for new, old in predecessors.items() if not new.startswith("icd10dx:U")}
+        ways = add_other_years(best_ways(gems[system], gems[other], categories, titles), predecessors)
+        write("crosswalk", system, differences(add_parents(ways, titles, partial(common_parent, system=other))))
 
 
 def write(table: str, system: str, rows: Mapping[str, str]) -> None:

@@ -3,16 +3,16 @@
 A crosswalk's value is its ways, apart by spaces, each way being bare codes joined by `+`.
 """
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 
 from dataset_builders.codes.systems import lineage, roll, split_code
 
 from .sources import Gem
 
-_RESIDUAL = re.compile(r"unspecified|without (mention of )?complication|uncomplicated", re.IGNORECASE)
+_RESIDUAL = re.compile(r"(?<!with )unspecified|without (mention of )?complication|uncomplicated", re.IGNORECASE)
 
 
 def best_ways(gem: Gem, reverse: Gem, ccs: Mapping[str, str], titles: Mapping[str, str]) -> dict[str, str]:
@@ -38,8 +38,8 @@ def best_ways(gem: Gem, reverse: Gem, ccs: Mapping[str, str], titles: Mapping[st
     return {code: ways_of(code) for code in gem}
 
 
-def add_successors(values: Mapping[str, str], predecessors: Mapping[str, str]) -> dict[str, str]:
-    """Give each code that is newer than the map the value of the code that it replaced."""
+def add_other_years(values: Mapping[str, str], predecessors: Mapping[str, str]) -> dict[str, str]:
+    """Give a code that is newer than the map its predecessor's value, and a retired one its last successor's."""
     completed = dict(values)
     for code in predecessors.keys() - values.keys():
         former, seen = code, set()
@@ -48,6 +48,9 @@ def add_successors(values: Mapping[str, str], predecessors: Mapping[str, str]) -
             former = predecessors[former]
         if former in values:
             completed[code] = values[former]
+    covered = {parent for code in values for parent in lineage(code)}
+    # The last of a run of new codes is the "other" or "unspecified" one.
+    completed |= {old: values[new] for new, old in sorted(predecessors.items()) if new in values and old not in covered}
     return completed
 
 
@@ -63,14 +66,14 @@ def add_parents(
     members: dict[str, list[str]] = defaultdict(list)
     for code in sorted(values):
         line = list(lineage(code))
-        for child, parent in zip(line, line[1:], strict=False):
+        for child, parent in pairwise(line):
             children[parent].add(child)
             members[parent].append(code)
 
     completed = dict(values)
     for parent in sorted(children.keys() - values.keys(), key=len, reverse=True):
-        child = _default_child(parent, sorted(children[parent]), titles)
-        completed[parent] = completed[child] if child else combine([values[code] for code in members[parent]])
+        default = _default_child(parent, sorted(children[parent]), titles)
+        completed[parent] = completed[default] if default else combine([values[code] for code in members[parent]])
     return completed
 
 
@@ -79,14 +82,15 @@ def majority(values: list[str]) -> str:
 
 
 def common_parent(values: list[str], system: str) -> str:
-    """The narrowest code that holds the first equivalent of nearly every member, or nothing if none does."""
+    """The narrowest code that holds the equivalents of most members, or nothing where no category does."""
     if len(set(values)) == 1:
         return values[0]
     firsts = [f"{system}:{re.split('[ +]', value)[0]}" for value in values if value]
     category, count = Counter(map(roll, firsts)).most_common(1)[0]
     if count <= len(firsts) / 2:
         return ""
-    return split_code(os.path.commonprefix([code for code in firsts if roll(code) == category]))[1]
+    inside = [code for code in firsts if roll(code) == category]
+    return next(split_code(parent)[1] for parent in lineage(inside[0]) if all(c.startswith(parent) for c in inside))
 
 
 def differences(values: Mapping[str, str]) -> dict[str, str]:
