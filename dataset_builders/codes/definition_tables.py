@@ -7,9 +7,9 @@ from typing import Any
 
 from dataset_builders.tables import Record, open_table
 from dataset_builders.tables.cells import as_name
-from dataset_builders.tables.lists import icd_codes
 
-from .systems import FREE, ICD_SYSTEMS, VOCABULARIES, kind_of, normalize_code, split_code, vocabulary_code
+from .cells import as_icd_code, as_written
+from .systems import FREE, ICD_SYSTEMS, kind_of, normalize_code, split_code, vocabulary_code
 from .tables import is_listed
 
 # A query names its own columns: usually after the vocabulary, or after its Wikidata property.
@@ -52,20 +52,18 @@ def read_definition_table(path: Path, wanted: Collection[str]) -> Iterator[tuple
 
 def _cited_codes(value: Any, vocabulary: str) -> list[str]:
     """Wikidata also holds ranges and slips of the pen, which are no codes and are passed over."""
-    if not isinstance(value, str):
-        return icd_codes(value, VOCABULARIES[vocabulary])  # It refuses a number, which may have lost its zeros.
-    return [code] if (code := vocabulary_code(vocabulary, value.strip())) else []
+    return [code] if (code := vocabulary_code(vocabulary, as_written(value))) else []
 
 
 def _own_keys(path: Path, records: list[Record], column: str, wanted: Collection[str]) -> list[list[str]]:
     """Each row's key: a label or name as it stands, a code that names its system, or a code of the table's system."""
     written = [record.get(column, as_name) for record in records]
-    bare = {code for code in written if ":" not in code and code.casefold() not in wanted}
+    bare = {code for code in written if code and ":" not in code and code.casefold() not in wanted}
     system = _system_of(sorted(bare), path) if any(kind_of(key) != FREE for key in wanted) else FREE
 
     def keys(record: Record, code: str) -> list[str]:
         own = system if code in bare else split_code(code.lower())[0]
-        return [code, code.casefold()] if own == FREE else record.get(column, partial(icd_codes, system=own))
+        return [code, code.casefold()] if own == FREE else [record.get(column, partial(as_icd_code, system=own))]
 
     return [keys(record, code) for record, code in zip(records, written, strict=True)]
 

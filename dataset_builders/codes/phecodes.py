@@ -9,9 +9,9 @@ from typing import Any
 
 from dataset_builders.tables import Record, open_table
 from dataset_builders.tables.cells import as_name
-from dataset_builders.tables.lists import icd_codes
 from dataset_builders.tables.records import CellError, shown
 
+from .cells import as_icd_code
 from .crosswalk import cross
 from .names import name_after
 from .systems import split_code
@@ -55,10 +55,9 @@ class Phecodes:
         column = next((name for name in _CODE_COLUMNS if name in table.columns), "icd9")
         by_code = defaultdict(set)
         for record in table:
-            if label := self._add_title(record):
+            if (label := self._add_title(record)) and record.get(column, as_name):
                 system = _CODE_COLUMNS[column] or record.get("flag", _flagged_system)
-                for code in record.get(column, partial(_diagnoses, system=system)):
-                    by_code[code].add(label)
+                by_code[record.get(column, partial(as_icd_code, system=system))].add(label)
         if not by_code:
             raise ValueError(f"{path} maps no codes: it needs an ICD9 or ICD10CM column, and rows. {WHERE_TO_GET}.")
         self.by_code = {code: sorted(labels) for code, labels in by_code.items()}
@@ -83,16 +82,6 @@ def _phecode(value: Any) -> str | None:
     if not (found := re.fullmatch(r"(\d{1,4})(?:[.,](\d*))?", written)):
         raise CellError(f"{shown(written)} is not a phecode of version 1.2, such as 008.5. {WHERE_TO_GET}.")
     return f"phecode:{int(found[1]):03}.{(found[2] or '').rstrip('0')}".rstrip(".")
-
-
-def _diagnoses(value: Any, system: str) -> list[str]:
-    try:
-        return icd_codes(value, system)
-    except CellError:
-        raise CellError(
-            f"{shown(value)} is not an {system} code written as text. A spreadsheet drops the zeros of codes "
-            "(038.9 becomes 38.9), so use the catalogue's file as it was downloaded."
-        ) from None
 
 
 def _flagged_system(value: Any) -> str:

@@ -34,7 +34,7 @@ ICD_SYSTEMS = {
     "icd10pr": IcdSystem("ICD-10-PCS procedure", 10, "pr", re.compile(r"[0-9A-HJ-NP-Z]{3,7}"), "0BH17EZ"),
 }
 CODE_SYSTEMS = (FREE, *ICD_SYSTEMS)
-VOCABULARIES = {"ICD9": "icd9dx", "ICD9CM": "icd9dx", "ICD10": "icd10dx", "ICD10CM": "icd10dx", "ICD10PCS": "icd10pr"}
+_VOCABULARIES = {"ICD9": "icd9dx", "ICD9CM": "icd9dx", "ICD10": "icd10dx", "ICD10CM": "icd10dx", "ICD10PCS": "icd10pr"}
 
 
 def normalize_code(raw: str, system: str) -> str:
@@ -93,7 +93,7 @@ def lineage(code: str) -> Iterator[str]:
 
 def vocabulary_code(vocabulary: str, written: str) -> str | None:
     """The key of a code as ontologies cite it, such as `ICD9CM` and `38.93`. None for ranges and other vocabularies."""
-    system = VOCABULARIES.get(re.sub(r"[^A-Z0-9]", "", vocabulary.upper()))
+    system = _VOCABULARIES.get(re.sub(r"[^A-Z0-9]", "", vocabulary.upper()))
     if system == "icd9dx" and len(written.partition(".")[0]) == 2:
         system = "icd9pr"
     return normalize_code(written, system) if system and ICD_SYSTEMS[system].shape.fullmatch(written) else None
