@@ -1,7 +1,12 @@
+import logging
 import os
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+from tests import toy
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +16,38 @@ def real_data():
     if not folder:
         pytest.skip("HF_DYNPL_TEST_DATA is unset: it names the folder of real data (docs/development.md)")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Run `hf-dynpl` in this process, and give its exit status, standard output and standard error."""
+    from hf_dynpl_cli.main import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["hf-dynpl", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return SimpleNamespace(status=stop.value.code, **capsys.readouterr()._asdict())
+
+    yield run
+    for package in ("dataset_builders", "hf_dynpl", "hf_dynpl_cli"):
+        logging.getLogger(package).handlers.clear()
+
+
+@pytest.fixture(scope="session")
+def toy_dataset(tmp_path_factory):
+    from dataset_builders import TableBuilder
+
+    folder = tmp_path_factory.mktemp("toy")
+    table = toy.write_table(folder / "toy.csv")
+    TableBuilder.build(folder / "dataset", path=table, outcome_columns=["died", "returned"])
+    return folder / "dataset"
+
+
+@pytest.fixture(scope="session")
+def toy_model(toy_dataset, tmp_path_factory):
+    """The folder of a DynPL model trained on the toy dataset. Tests must not change it."""
+    from hf_dynpl.training.run import train
+
+    return train(dataset=str(toy_dataset), output_dir=str(tmp_path_factory.mktemp("toy-model")), **toy.QUICK)

@@ -10,7 +10,7 @@ from .configuration_dynpl import DynPLConfig
 from .word_encoding import encode_notes
 
 
-def pad_token_ids(notes: Sequence[Sequence[int]], pad_token_id: int) -> dict[str, torch.Tensor]:
+def pad_token_ids(notes: Sequence[Sequence[int] | np.ndarray], pad_token_id: int) -> dict[str, torch.Tensor]:
     """`input_ids` and `attention_mask`, padded on the right."""
     lengths = np.array([len(note) for note in notes])
     mask = np.arange(max(lengths.max(), 1)) < lengths[:, None]

@@ -40,7 +40,7 @@ def find_evidence(
 
     normalisers = log_mass.cpu().numpy()
     token_ids = np.split(notes.token_ids.cpu().numpy(), np.cumsum(notes.lengths)[:-1])
-    evidence = []
+    evidence: list[list[list[Span]]] = []
     for note, pieces in enumerate(found):
         if not pieces:
             evidence.append([[] for _ in problems[note]])

@@ -1,6 +1,7 @@
 """DynPL's problem extraction (section 4.3 of the paper), on packed notes."""
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
@@ -47,9 +48,10 @@ class ProblemExtractor(nn.Module):
             # The convolutions are padded on the right: past its note's end, a window reads zeros.
             past_end = torch.from_numpy(np.flatnonzero(chunk.remaining == step)).to(ids.device)
             windows[past_end, step * config.embedding_size :] = 0
-        weights = [F.pad(layer.weight, (0, self.reach + 1 - layer.kernel_size[0])) for layer in self.convolutions]
+        layers: Any = self.convolutions
+        weights = [F.pad(layer.weight, (0, self.reach + 1 - layer.kernel_size[0])) for layer in layers]
         weight = torch.cat(weights).transpose(1, 2).flatten(1).to(dtype)
-        bias = torch.cat([layer.bias for layer in self.convolutions]).to(dtype)
+        bias = torch.cat([layer.bias for layer in layers]).to(dtype)
         features = F.leaky_relu(linear(round_rows(windows), weight, bias)[:tokens])
         return dropout(features, config.feature_dropout if self.training else 0).view(-1, config.num_filters)
 

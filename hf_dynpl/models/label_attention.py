@@ -42,7 +42,8 @@ class _Notes:
         sizes: list[int],
         counts: torch.Tensor | None,
     ) -> None:
-        self.features, self.sizes, self.counts = features, sizes, counts
+        self.features, self.sizes = features, sizes
+        self.counts = None if counts is None else counts.to(queries.dtype)
         self.queries, self.readouts = queries.to(features.dtype), readouts.to(features.dtype)
         self.starts = [0, *accumulate(sizes)]
         self.block_rows = CPU_BLOCK_ROWS if features.device.type == "cpu" else GPU_BLOCK_ROWS

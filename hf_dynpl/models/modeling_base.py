@@ -21,6 +21,7 @@ def known_label_loss(logits: torch.Tensor, labels: torch.Tensor, count: torch.Te
     """The mean binary cross entropy of the known labels.
 
     `count` replaces their number where the batch is one part of a step, so that the parts add up to the step's mean.
+    A model's `forward` gets it in `known_counts`: the stock Trainer would take a name with "label" in it for a label.
     """
     if labels.numel() != logits.numel() or len(labels) != len(logits):
         raise ValueError(f"Expected labels of shape {tuple(logits.shape)}, but got {tuple(labels.shape)}.")
@@ -47,15 +48,19 @@ class ClinicalPreTrainedModel(PreTrainedModel):
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         """As in transformers, except that missing weights are an error: random ones would give wrong risks."""
         wants_info = kwargs.pop("output_loading_info", False)
+        may_differ = kwargs.pop("ignore_mismatched_sizes", False)
         source = pretrained_model_name_or_path
         try:
-            model, info = super().from_pretrained(source, *args, output_loading_info=True, **kwargs)
+            model, info = super().from_pretrained(
+                source, *args, output_loading_info=True, ignore_mismatched_sizes=True, **kwargs
+            )
         except SafetensorError as error:
             raise OSError(f"The weights in {source} are damaged or cut off ({error}). Copy the model again.") from None
-        if info["missing_keys"]:
+        faulty = [*info["missing_keys"], *(() if may_differ else (name for name, *_ in info["mismatched_keys"]))]
+        if faulty:
             raise OSError(
-                f"The weights in {source} do not match its config: {', '.join(sorted(info['missing_keys'])[:3])} "
-                "missing. Copy the model again."
+                f"The weights in {source} do not match its config: {min(faulty)} is missing or has another shape. "
+                "Copy the model again."
             )
         model.freeze_as_configured()
         return (model, info) if wants_info else model

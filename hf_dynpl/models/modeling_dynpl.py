@@ -53,7 +53,7 @@ class OutcomeLayer(nn.Module):
     @torch.no_grad()
     def recenter(self, center: torch.Tensor) -> None:
         """Measure scores from another point, leaving every prediction as it is."""
-        self.bias += self.weight @ (center - self.center)
+        self.bias.add_(self.weight @ (center - self.center))
         self.center.copy_(center)
 
 
@@ -107,7 +107,7 @@ class DynPLModel(ClinicalPreTrainedModel):
         attention_mask: torch.Tensor | None = None,
         labels: torch.Tensor | None = None,
         problem_labels: torch.Tensor | None = None,
-        label_counts: dict[str, torch.Tensor] | None = None,
+        known_counts: dict[str, torch.Tensor] | None = None,
     ) -> DynPLOutput:
         """
         Args:
@@ -115,7 +115,7 @@ class DynPLModel(ClinicalPreTrainedModel):
             attention_mask: (batch, tokens), 0 on padding. By default, padding is `config.pad_token_id`.
             labels: (batch, outcomes): 0, 1, or NaN or negative for unknown.
             problem_labels: (batch, problems), likewise.
-            label_counts: The numbers of known `labels` and `problem_labels` to divide the losses by, where this batch
+            known_counts: The numbers of known `labels` and `problem_labels` to divide the losses by, where this batch
                 is one part of a training step.
         """
         if attention_mask is None:
@@ -123,7 +123,7 @@ class DynPLModel(ClinicalPreTrainedModel):
         scores, _ = self.extractor(PackedNotes.from_padded(input_ids, attention_mask).keep_last(self.config.max_tokens))
         logits = self.outcome_layer(scores, self.config.score_dropout)
 
-        loss, counts = None, label_counts or {}
+        loss, counts = None, known_counts or {}
         if labels is not None:
             loss = known_label_loss(logits, labels, counts.get("labels"))
         if problem_labels is not None:
@@ -141,12 +141,12 @@ class DynPLForSequenceClassification(DynPLModel):
         attention_mask: torch.Tensor | None = None,
         labels: torch.Tensor | None = None,
         problem_labels: torch.Tensor | None = None,
-        label_counts: dict[str, torch.Tensor] | None = None,
+        known_counts: dict[str, torch.Tensor] | None = None,
     ) -> DynPLOutput:
         if self.config.outcomes:
-            return super().forward(input_ids, attention_mask, labels, problem_labels, label_counts)
+            return super().forward(input_ids, attention_mask, labels, problem_labels, known_counts)
         problem_labels = labels if problem_labels is None else problem_labels
-        output = super().forward(input_ids, attention_mask, None, problem_labels, label_counts)
+        output = super().forward(input_ids, attention_mask, None, problem_labels, known_counts)
         return DynPLOutput(loss=output.loss, logits=output.problem_logits, problem_logits=output.problem_logits)
 
 

@@ -25,7 +25,7 @@ def compute_dtype(weight: torch.Tensor) -> torch.dtype:
 
 
 def _uses_onednn(tensor: torch.Tensor) -> bool:
-    return tensor.device.type == "cpu" and tensor.dtype in _ONEDNN_DTYPES and torch.backends.mkldnn.enabled
+    return tensor.device.type == "cpu" and tensor.dtype in _ONEDNN_DTYPES and bool(torch.backends.mkldnn.enabled)
 
 
 def round_rows(rows: torch.Tensor) -> torch.Tensor:

@@ -87,7 +87,7 @@ class NotePipeline(Pipeline):
         is_dataset = isinstance(inputs, torch.utils.data.Dataset) or hasattr(inputs, "column_names")
         return _Results(results, len(inputs)) if is_dataset else list(results)
 
-    def stream(self, notes: Iterable[Any], *, batch_size: int | None = None, **kwargs: Any) -> Iterator[Any]:
+    def stream(self, notes: Any, *, batch_size: int | None = None, **kwargs: Any) -> Iterator[Any]:
         """Results in input order. A note that cannot be scored gives its `ValueError`, and the rest go on."""
         defaults = (self._preprocess_params, self._forward_params, self._postprocess_params)
         before, during, after = ({**a, **b} for a, b in zip(defaults, self._sanitize_parameters(**kwargs), strict=True))

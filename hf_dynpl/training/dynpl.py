@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from huggingface_hub.errors import StrictDataclassError
 
 from dataset_builders import iter_corpus
 from dataset_builders.codes import default_problem_sets
@@ -43,6 +44,10 @@ class DynPLFamily(Family):
     def __init__(self, run: RunArguments, data: TrainingData) -> None:
         super().__init__(run, data)
         self.settings = CONFIGS[run.recipe] | run.config_overrides(DynPLConfig)
+        try:
+            DynPLConfig(**self.settings)
+        except StrictDataclassError as error:
+            raise ValueError(f"--model-config: {error}") from None
         self.outcome_rates = self._choose_outcomes()
         if run.freeze_extractor and not self.outcome_rates:
             raise ValueError("--freeze-extractor leaves only the outcomes to train, and this run has none.")

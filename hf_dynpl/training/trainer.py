@@ -60,6 +60,8 @@ class ClinicalTrainer(Trainer):
     """
 
     args: ClinicalTrainingArguments
+    optimizer: Any
+    control: Any
     loss_is_scaled_for_ga = True
 
     def __init__(
@@ -100,7 +102,8 @@ class ClinicalTrainer(Trainer):
         if not self.best_weights:
             raise ValueError(
                 "No outcome was trained: before the last epoch, the problems' validation micro AUROC never reached "
-                f"the gate's {self.args.gate_threshold}. Use --recipe default, more epochs, or a lower --gate-threshold."
+                f"the gate's {self.args.gate_threshold}. Use --recipe default, more epochs, or a lower "
+                "--gate-threshold."
             )
         self.model.load_state_dict(self.best_weights)
         return output
@@ -137,13 +140,13 @@ class ClinicalTrainer(Trainer):
             for batch in batches:
                 batch["labels"].fill_(torch.nan)
         names = [name for name in batches[0] if name.endswith("labels")]
-        counts = torch.stack([sum(is_known(batch[name]).sum() for batch in batches) for name in names])
+        counts = torch.tensor([sum(int(is_known(batch[name]).sum()) for batch in batches) for name in names])
         return batches, dict(zip(names, self.accelerator.reduce(counts.to(device), "sum"), strict=True))
 
     def compute_loss(
         self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
-        outputs = model(**inputs, label_counts=num_items_in_batch)
+        outputs = model(**inputs, known_counts=num_items_in_batch)
         if not math.isfinite(outputs["loss"].item()):
             raise ValueError(
                 f"The loss is not a finite number at step {self.state.global_step + 1}. Lower --learning-rate."

@@ -1,0 +1,154 @@
+import json
+import math
+import os
+import subprocess
+import sys
+
+import datasets
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from transformers.pipelines.pt_utils import KeyDataset
+
+import hf_dynpl
+from benchmarks.baseline import plain_attention
+from hf_dynpl.models import packing, word_encoding
+from tests.toy import FILLER, NOTE, PHRASES
+
+
+@pytest.fixture(scope="module")
+def pipe(toy_model):
+    return hf_dynpl.pipeline(toy_model)
+
+
+def rounded(result):
+    return json.loads(json.dumps(result), parse_float=lambda text: pytest.approx(float(text), abs=1e-4))
+
+
+def test_the_list_has_the_notes_problems_with_their_phrases(pipe):
+    result = pipe(NOTE, top_k=4)
+    probabilities = [problem["probability"] for problem in result["problems"]]
+    assert len(probabilities) == 4
+    assert probabilities == sorted(probabilities, reverse=True)
+    assert {problem["code"] for problem in result["problems"][:2]} == {"kidney", "blood"}
+    for problem in result["problems"][:2]:
+        assert set(problem["evidence"][0]["text"].lower().split()) & set(PHRASES[problem["code"]].split())
+    assert result["risks"]["died"] > 0.6 > 0.3 > pipe("patient seen today")["risks"]["died"]
+    assert result["truncated"] is False
+
+
+def test_contributions_add_up_to_the_models_own_risk(pipe):
+    result = pipe(NOTE, top_k=None)
+    logits = pipe.model(**pipe.tokenizer(NOTE, return_tensors="pt")).logits[0]
+    for (outcome, risk), logit in zip(result["risks"].items(), logits.tolist(), strict=True):
+        total = result["base_log_odds"][outcome] + sum(p["contribution"][outcome] for p in result["problems"])
+        assert total == pytest.approx(math.log(risk / (1 - risk)), abs=1e-9)
+        assert total == pytest.approx(logit, abs=1e-5)
+        assert max(abs(problem["importance"][outcome]) for problem in result["problems"]) == 1
+
+
+def test_contributions_are_against_the_average_training_patient(pipe, toy_dataset):
+    results = list(pipe(hf_dynpl.load_dataset(toy_dataset)["train"], top_k=None))
+    kidney = [p["contribution"]["died"] for result in results for p in result["problems"] if p["code"] == "kidney"]
+    assert sum(kidney) / len(kidney) == pytest.approx(0, abs=1e-4)
+
+
+def test_an_outcomes_list_has_likely_problems_by_contribution(pipe):
+    note = "diabetes mellitus, congestive heart failure, septic shock"
+    for outcome, first in (("died", "blood"), ("returned", "heart")):
+        problems = pipe(note, outcome=outcome)["problems"]
+        assert {problem["code"] for problem in problems} == {"sugar", "heart", "blood"}
+        assert problems[0]["code"] == first
+        assert problems == sorted(problems, key=lambda problem: -problem["contribution"][outcome])
+
+
+def test_evidence_is_the_baselines_strongest_attention(pipe):
+    encoding = pipe.tokenizer(NOTE, return_tensors="pt")
+    attention = plain_attention(pipe.model, **encoding)[1][0]
+    for problem in pipe(NOTE)["problems"]:
+        weight, place = attention[pipe.model.config.problem_codes.index(problem["code"])].max(0)
+        assert problem["evidence"][0]["score"] == pytest.approx(weight.item(), abs=1e-5)
+        assert problem["evidence"][0]["start"] == encoding.token_to_chars(place % encoding.input_ids.shape[1]).start
+
+
+PIECES = ["🙂", "İ", "é", "e\u0301", "ﬁ", "\r\n", "[**2101-3-4**]", "don't", "----", "<pad>", "\ud83d", " ", "12.5"]
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.lists(st.sampled_from(PIECES), max_size=12))
+def test_offsets_are_exact_after_any_characters(pipe, pieces):
+    before = "".join(pieces) + " plan "
+    note = before + "PRESSURE   Ulcer today"
+    problems = {problem["code"]: problem for problem in pipe(note)["problems"]}
+    assert all(e["text"] == note[e["start"] : e["end"]] for p in problems.values() for e in p["evidence"])
+    found = problems["skin"]["evidence"][0]["text"].split()
+    assert set(found) <= {"plan", "PRESSURE", "Ulcer", "today"}
+    assert {"PRESSURE", "Ulcer"} & set(found)
+
+
+def test_results_do_not_depend_on_batches_chunks_or_parts(pipe, monkeypatch):
+    notes = [NOTE, "[**Known lastname 12**] pressure ulcer. " * 40 + NOTE, "bp"]
+    alone = [pipe(note) for note in notes]
+    monkeypatch.setattr(packing, "CPU_CHUNK_TOKENS", 17)
+    monkeypatch.setattr(word_encoding, "PART_CHARACTERS", 5)
+    table = datasets.Dataset.from_dict({"text": notes})
+    for inputs in (notes, table, table["text"], KeyDataset(table, "text"), iter(notes)):
+        assert list(pipe(inputs, batch_size=2)) == rounded(alone)
+
+
+def test_the_whole_note_is_read_unless_the_model_cuts_it(toy_model):
+    pipe = hf_dynpl.pipeline(toy_model)
+    note = "septic shock " + " ".join(FILLER * 3000) + " pressure ulcer"
+    whole = pipe(note)
+    assert not whole["truncated"]
+    assert next(p for p in whole["problems"] if p["code"] == "blood")["evidence"][0]["start"] < 13
+    pipe.model.config.max_tokens = 8000
+    cut = pipe(note)
+    assert cut["truncated"]
+    assert all(e["start"] > len(note) / 2 for problem in cut["problems"] for e in problem["evidence"])
+    assert next(p for p in cut["problems"] if p["code"] == "skin")["evidence"][0]["end"] > len(note) - 14
+
+
+@pytest.mark.parametrize("note", ["", " \n", "-----", None, ["fine", ""]])
+def test_an_empty_note_is_an_error(pipe, note):
+    with pytest.raises(ValueError, match="empty"):
+        pipe(note)
+
+
+@pytest.mark.parametrize(
+    ("note", "options", "message"),
+    [(NOTE, {"outcome": "dead"}, "died, returned"), (NOTE, {"top_k": -1}, "top_k"), (3.5, {}, "must be a string")],
+)
+def test_bad_calls_say_why(pipe, note, options, message):
+    with pytest.raises(ValueError, match=message):
+        pipe(note, **options)
+
+
+def test_bfloat16_gives_nearly_the_same_risks(pipe, toy_model):
+    assert hf_dynpl.pipeline(toy_model, dtype=torch.bfloat16)(NOTE)["risks"] == pytest.approx(
+        pipe(NOTE)["risks"], abs=0.02
+    )
+
+
+WITHOUT_THE_PACKAGE = """
+import json, sys
+sys.modules.update(dict.fromkeys(["hf_dynpl", "dataset_builders", "gensim", "duckdb"]))
+import transformers
+folder, again, note = sys.argv[1:]
+model = transformers.AutoModel.from_pretrained(folder, trust_remote_code=True)
+tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=True)
+model.save_pretrained(again)
+tokenizer.save_pretrained(again)
+results = [transformers.pipeline(model=path, trust_remote_code=True)(note) for path in (folder, again)]
+print(json.dumps([model(**tokenizer(note, return_tensors="pt")).logits.sigmoid()[0].tolist(), *results]))
+"""
+
+
+def test_a_folder_works_without_the_package_and_after_saving_again(pipe, toy_model, tmp_path):
+    command = [sys.executable, "-c", WITHOUT_THE_PACKAGE, toy_model, tmp_path / "again", NOTE]
+    environment = os.environ | {"HF_MODULES_CACHE": str(tmp_path / "modules")}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, input="")
+    assert done.returncode == 0, done.stderr
+    expected = pipe(NOTE)
+    assert json.loads(done.stdout) == rounded([list(expected["risks"].values()), expected, expected])

@@ -1,0 +1,63 @@
+import datasets
+import numpy as np
+import pytest
+from transformers import AutoTokenizer
+
+from hf_dynpl.evaluation.examples import Tokens
+from hf_dynpl.training.word_tokenizer import learn_vocabulary, word_tokenizer
+from hf_dynpl.training.word_vectors import train_word_vectors
+
+CASES = {
+    "BP 120/80, Temp 98.6F": "bp nnn / nn , temp nn . nf",
+    "Don't; can't, WON\u2019T isn't": "do not ; can not , will not is not",
+    "x-ray ----- a==b ___ *c* **": "x - ray a b * c *",
+    "[**2101-3-14**] [**Month (only) 4**] [**2101**]": "[date] [date] [date]",
+    "Dr.[**Last Name (STitle) 12**]at[**Hospital1 18**]": "dr . [name] at [location]",
+    "[**Telephone/Fax (1) 3**] [**Numeric Identifier 7**] [** open": "[phone] [other] [ open",
+    "[PAD] [UNK] <pad>": "[ pad ] [ unk ] < pad >",
+    "Caf\u00e9 cafe\u0301\u00a0\ufb01t\u200b": "cafe\u0301 cafe\u0301 fit",
+}
+
+
+@pytest.fixture(scope="module")
+def tokenizer(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tokenizer")
+    word_tokenizer(sorted({word for words in CASES.values() for word in words.split()}), 3).save_pretrained(folder)
+    return AutoTokenizer.from_pretrained(folder)
+
+
+@pytest.mark.parametrize(("text", "words"), CASES.items())
+def test_cleaning(tokenizer, text, words):
+    assert tokenizer.convert_ids_to_tokens(tokenizer(text)["input_ids"]) == words.split()
+
+
+def test_offsets_cover_each_token_whole(tokenizer):
+    text = "🙂 12mg [**Known firstname 3**] didn't cafe\u0301"
+    spans = tokenizer(text, return_offsets_mapping=True)["offset_mapping"]
+    assert [text[a:b] for a, b in spans] == ["🙂", "12mg", "[**Known firstname 3**]", "did", "n't", "cafe\u0301"]
+
+
+def test_truncation_keeps_the_end(tokenizer):
+    assert tokenizer.decode(tokenizer("bp temp a b c", truncation=True)["input_ids"]) == "a b c"
+
+
+def test_a_word_needs_several_patients_however_often_it_is_used():
+    rows = [("a", "shared secret secret"), ("a", "secret pair"), ("a", "secret"), ("b", "shared pair"), ("c", "shared")]
+    train = datasets.Dataset.from_list([{"patient_id": patient, "text": text} for patient, text in rows])
+    assert learn_vocabulary(train, 2) == ["shared", "pair"]
+    assert learn_vocabulary(train, 3) == ["shared"]
+    with pytest.raises(ValueError, match="min-word-patients"):
+        learn_vocabulary(train, 4)
+
+
+def test_word_vectors_repeat_and_learn_from_the_end_of_a_long_note():
+    rng = np.random.default_rng(0)
+    # Two topics of 200 words each, both beyond gensim's limit on a sentence.
+    topics = [rng.integers(low, low + 200, 20_000) for low in (10, 210)]
+    corpus = [Tokens.collect([np.concatenate([rng.integers(410, 3000, 12_000), *topics])])]
+    vectors = train_word_vectors(corpus, 3000, 16, seed=1)
+    assert np.array_equal(vectors, train_word_vectors(corpus, 3000, 16, seed=1))
+    unit = vectors[10:410] / np.linalg.norm(vectors[10:410], axis=1, keepdims=True)
+    similarity = unit @ unit.T
+    assert similarity[:200, :200].mean() > similarity[:200, 200:].mean() + 0.2
+    assert not vectors[0].any()
