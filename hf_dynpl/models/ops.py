@@ -1,5 +1,7 @@
 """Tensor operations whose stock forms are slow on a CPU."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 
@@ -45,12 +47,23 @@ def product(left: torch.Tensor, right: torch.Tensor, bias: torch.Tensor | None =
     return left @ right if bias is None else torch.addmm(bias, left, right)
 
 
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
+        ctx.save_for_backward(rows, weight)
+        return product(rows, weight.T, bias)
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        (rows, weight), gradient = ctx.saved_tensors, gradient.contiguous()
+        d_rows = product(gradient, weight) if ctx.needs_input_grad[0] else None
+        return d_rows, product(rows.T, gradient).T, gradient.sum(0)
+
+
 def linear(rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
-    """`F.linear` with gradients. As a 1x1 channels-last convolution it reaches oneDNN in both directions."""
-    if not _uses_onednn(rows):
-        return F.linear(rows, weight, bias)
-    image = rows[None, None].permute(0, 3, 1, 2)
-    return F.conv2d(image, weight[:, :, None, None], bias).permute(0, 2, 3, 1).reshape(len(rows), -1)
+    """`F.linear` through `product`, in both directions."""
+    return _Linear.apply(rows, weight, bias)
 
 
 def dropout(values: torch.Tensor, rate: float) -> torch.Tensor:

@@ -89,7 +89,7 @@ class ClinicalTrainer(Trainer):
         self.add_callback(_ValidateLastStep)
 
     def train(self, resume_from_checkpoint: Any = None, *args: Any, **kwargs: Any) -> Any:
-        """Train, and leave the model with its best validated weights."""
+        """Train, and leave the model with its best validated weights, computing in float32."""
         if resume_from_checkpoint is True:
             resume_from_checkpoint = last_whole_checkpoint(Path(self.args.output_dir))
         if resume_from_checkpoint:
@@ -99,6 +99,9 @@ class ClinicalTrainer(Trainer):
             resume_from_checkpoint = str(resume_from_checkpoint)
         with logging_redirect_tqdm([logging.getLogger("hf_dynpl")]):
             output = None if self.progress.finished else super().train(resume_from_checkpoint or None, *args, **kwargs)
+        # Accelerate leaves autocast and a mark on the model. With the mark, a later Trainer would not distribute it.
+        self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)
+        vars(self.model).pop("_is_accelerate_prepared", None)
         if not self.best_weights:
             raise ValueError(
                 "No outcome was trained: before the last epoch, the problems' validation micro AUROC never reached "
