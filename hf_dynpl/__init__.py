@@ -6,17 +6,27 @@ from dataset_builders import load_dataset
 from hf_dynpl.auto import pipeline
 from hf_dynpl.models.collation import DynPLCollator
 from hf_dynpl.models.configuration_dynpl import DynPLConfig
+from hf_dynpl.models.configuration_support_set import SupportSetConfig
 from hf_dynpl.models.modeling_dynpl import DynPLForSequenceClassification, DynPLModel, DynPLOutput
+from hf_dynpl.models.modeling_support_set import SupportSetModel
+from hf_dynpl.models.pipeline_diagnosis import DiagnosisPipeline
 from hf_dynpl.models.pipeline_problem_list import ProblemListPipeline
+from hf_dynpl.models.support_collation import SupportSetCollator
+from hf_dynpl.models.support_fusion import EncodedNotes
 
 __version__ = version("hf-dynpl")
 __all__ = [
+    "DiagnosisPipeline",
     "DynPLCollator",
     "DynPLConfig",
     "DynPLForSequenceClassification",
     "DynPLModel",
     "DynPLOutput",
+    "EncodedNotes",
     "ProblemListPipeline",
+    "SupportSetCollator",
+    "SupportSetConfig",
+    "SupportSetModel",
     "load_dataset",
     "pipeline",
 ]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import tee
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, Annotated, Any
 
 import typer
 
@@ -34,7 +34,10 @@ def predict(
     device: Device = None,
     dtype: Dtype = "float32",
 ) -> None:
-    """Score notes, and print one JSON object a line, in input order."""
+    """Score notes, and print one JSON object a line, in input order.
+
+    A diagnosis model also reads a table's `support` and `ruled_out` columns, with codes or names joined by `;`.
+    """
     from tqdm import tqdm
 
     from dataset_builders import read_notes
@@ -42,23 +45,43 @@ def predict(
     from hf_dynpl.evaluation.run import model_fold
 
     pipe = open_pipeline(model, device, dtype)
+    if outcome is not None and not hasattr(pipe.model.config, "outcomes"):
+        raise ValueError("--outcome does not apply to a diagnosis model. Leave it out.")
     fold = max((model_fold(pipe.model, file) for file in files if (file / MANIFEST).exists()), default=0)
     notes, inputs = tee(
         read_notes(
-            files, text_column=text_column, id_column=id_column, encoding=encoding, split=split, fold=fold, sheet=sheet
+            files,
+            text_column=text_column,
+            id_column=id_column,
+            list_columns=getattr(pipe, "list_columns", ()),
+            encoding=encoding,
+            split=split,
+            fold=fold,
+            sheet=sheet,
         )
     )
     options = {name: value for name, value in {"top_k": top_k, "outcome": outcome}.items() if value is not None}
-    results = pipe.stream((note.text for note in inputs), batch_size=batch_size, **options)
+    results = pipe.stream((_as_row(note, pipe) for note in inputs), batch_size=batch_size, **options)
     total = failed = 0
     with _output(out, files) as stream:
         pairs = zip(notes, results, strict=True)
         for note, result in tqdm(pairs, unit=" notes", delay=1, leave=False, disable=stream.isatty()):
             total, failed = total + 1, failed + isinstance(result, ValueError)
-            fields = {"error": str(result)} if isinstance(result, ValueError) else result
-            stream.write(json.dumps({"id": note.id, **fields}, check_circular=False) + "\n")
+            stream.write(json.dumps({"id": note.id, **_as_record(result)}, check_circular=False) + "\n")
     if failed:
         raise ValueError(f"{failed} of {total} notes could not be scored. Their lines have an `error`.")
+
+
+def _as_row(note: Any, pipe: Any) -> dict[str, Any]:
+    """A cell that the reader split at its commas stays whole if it is one name, such as "Anemia, unspecified"."""
+    whole = {column: [cell] for column, cell in note.unsplit.items() if cell in pipe.lookup}
+    return {"text": note.text, **note.lists, **whole}
+
+
+def _as_record(result: Any) -> dict[str, Any]:
+    if isinstance(result, ValueError):
+        return {"error": str(result)}
+    return result if isinstance(result, dict) else result.record()
 
 
 @contextmanager

@@ -1,14 +1,23 @@
 """Evaluating a saved model on a built dataset."""
 
+import inspect
 import logging
 import os
+from collections.abc import Callable
 from typing import Any
 
 from dataset_builders import load_dataset, read_manifest
+from hf_dynpl.evaluation.diagnosis import evaluate_diagnoses
 from hf_dynpl.evaluation.examples import Examples, tokenize_split
 from hf_dynpl.evaluation.problem_list import evaluate_problem_lists
 
 logger = logging.getLogger(__name__)
+
+# By model type. An evaluator's keyword arguments are the options that its family takes.
+EVALUATORS: dict[str, Callable[..., dict[str, Any]]] = {
+    "dynpl": evaluate_problem_lists,
+    "support_set": evaluate_diagnoses,
+}
 
 
 def model_fold(model: Any, dataset: str | os.PathLike) -> int:
@@ -16,8 +25,17 @@ def model_fold(model: Any, dataset: str | os.PathLike) -> int:
     return model.config.provenance.get("fold", 0) if read_manifest(dataset).folds > 1 else 0
 
 
-def evaluate_model(model: Any, tokenizer: Any, dataset: str | os.PathLike, split: str = "test") -> dict[str, Any]:
-    """The model's metrics on one split of a built dataset, in the model's own fold."""
+def evaluate_model(
+    model: Any, tokenizer: Any, dataset: str | os.PathLike, split: str = "test", **options: Any
+) -> dict[str, Any]:
+    """The model's metrics on one split of a built dataset, in the model's own fold.
+
+    `options` go to the family's evaluator. A `baseline` among them is another model and its tokenizer.
+    """
+    evaluate = EVALUATORS[model.config.model_type]
+    if unknown := sorted(options.keys() - inspect.signature(evaluate).parameters.keys()):
+        flag = f"--{unknown[0].replace('_', '-')}"
+        raise ValueError(f"{flag} does not apply to a {model.config.model_type} model. Leave it out.")
     manifest, fold = read_manifest(dataset), model_fold(model, dataset)
     splits = load_dataset(dataset, fold)
     if split not in splits:
@@ -29,4 +47,11 @@ def evaluate_model(model: Any, tokenizer: Any, dataset: str | os.PathLike, split
     elif split != "test":
         logger.warning("The model was fitted on the %s split, so these figures flatter it.", split)
     examples = Examples(splits[split], tokenize_split(tokenizer, splits[split]))
-    return {"split": split, "fold": fold, "rows": len(examples), **evaluate_problem_lists(model, examples)}
+    if options.get("baseline"):
+        other, its_tokenizer = options["baseline"]
+        if model_fold(other, dataset) != fold:
+            raise ValueError(
+                f"The baseline was trained on another fold, and may have seen these rows. Use fold {fold}."
+            )
+        options["baseline"] = other, Examples(splits[split], tokenize_split(its_tokenizer, splits[split]))
+    return {"split": split, "fold": fold, "rows": len(examples), **evaluate(model, examples, **options)}

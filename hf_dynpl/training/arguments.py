@@ -18,7 +18,9 @@ class RunArguments:
     """What to train, and on what."""
 
     dataset: str = HfArg(help="A folder that `hf-dynpl build` wrote.")
-    model: str = HfArg(default="dynpl", help="The model to train.")
+    model: str = HfArg(
+        default="dynpl", help="dynpl, pooled-attention, full-text-attention, dual-stack, text-only or set-only."
+    )
     recipe: Literal["default", "paper"] = HfArg(default="default", help="The best that we have, or the published one.")
     fold: int = HfArg(default=0, help="The fold, where the dataset has several.")
     outcomes: str | None = HfArg(default=None, help="Outcomes joined by commas, or `none`. By default, all.")
@@ -31,6 +33,21 @@ class RunArguments:
         default=None, help="Learn word vectors from all notes of non-test patients. On in the paper recipe."
     )
     freeze_extractor: bool = HfArg(default=False, help="Train the extractor alone, freeze it, then fit the outcomes.")
+    encoder: str | None = HfArg(
+        default=None, help="A Hub name or a folder, by default PubMedBERT; or `tiny`, which is made on the spot."
+    )
+    set_embeddings: str | None = HfArg(
+        default=None, help="`learned` (the default), or `semantic`: from the encoder's reading of each code's name."
+    )
+    definitions: str | None = HfArg(
+        default=None, help="UMLS, OBO, Wikidata or code-to-text files, joined by commas, for semantic set embeddings."
+    )
+    support_size: int | None = HfArg(
+        default=None, help="Train and validate with support sets of this size. By default any; in the paper recipe, 3."
+    )
+    support_sampling: str | None = HfArg(
+        default=None, help="Draw support sets at `random` (the default), or by `inverse-frequency`."
+    )
     model_config: str | None = HfArg(default=None, help='Config fields as JSON, such as {"num_filters": 128}.')
     overwrite: bool = HfArg(default=False, help="Replace a model, or an unfinished run, in the output folder.")
     keep_checkpoints: bool = HfArg(default=False, help="Keep the last checkpoints beside the finished model.")

@@ -18,6 +18,11 @@ class Family(ABC):
     def __init__(self, run: RunArguments, data: TrainingData) -> None:
         self.run, self.data = run, data
 
+    @classmethod
+    def inapplicable(cls, run: RunArguments) -> set[str]:
+        """The options that mean nothing to this run, and so are refused. By default, the support-set models' own."""
+        return {"encoder", "set_embeddings", "definitions", "support_size", "support_sampling"}
+
     @abstractmethod
     def recipe(self) -> dict[str, Any]:
         """Defaults for the training arguments, with `batch_size` for the rows of a step over all processes."""

@@ -19,15 +19,21 @@ from hf_dynpl.training.data import TrainingData
 from hf_dynpl.training.dynpl import DynPLFamily
 from hf_dynpl.training.family import Family
 from hf_dynpl.training.folder import RunFolder
+from hf_dynpl.training.support_set import SupportSetFamily
 from hf_dynpl.training.trainer import ClinicalTrainer, last_whole_checkpoint
 
 logger = logging.getLogger(__name__)
 
-FAMILIES: dict[str, type[Family]] = {name: family for family in (DynPLFamily,) for name in family.models}
+FAMILIES: dict[str, type[Family]] = {
+    name: family for family in (DynPLFamily, SupportSetFamily) for name in family.models
+}
 # These may differ between a run and its resumption, since they do not change the result.
 INCIDENTAL = ("dataset", "output_dir", "overwrite", "keep_checkpoints", "resume_from_checkpoint", "disable_tqdm")
 # The training arguments that a model records.
-RECORDED = ("learning_rate", "num_train_epochs", "weight_decay", "gate_threshold", "patience", "bf16", "seed")
+RECORDED = (
+    *("learning_rate", "part_learning_rates", "num_train_epochs", "max_steps", "weight_decay"),
+    *("gate_threshold", "patience", "bf16", "seed"),
+)
 
 
 def train(**options: Any) -> Path:
@@ -39,6 +45,10 @@ def train(**options: Any) -> Path:
     run = RunArguments(**{name: options[name] for name in run_names & options.keys()})
     reject_unknown("model", [run.model], list(FAMILIES))
     reject_unknown("recipe", [run.recipe], ["default", "paper"])
+    for name in sorted(FAMILIES[run.model].inapplicable(run)):
+        if options.get(name) is not None and options[name] is not False:
+            flag = f"--{name.replace('_', '-')}"
+            raise ValueError(f"{flag} does not apply to --model {run.model} with these options. Leave it out.")
     transformers.logging.disable_progress_bar()  # Of saving and loading weights, which take no time.
 
     data = TrainingData.load(run)
@@ -63,6 +73,8 @@ def _training_arguments(recipe: dict[str, Any], given: dict[str, Any]) -> Clinic
         raise ValueError("--push-to-hub would upload the whole output folder. Upload the finished model instead.")
     if given.get("load_best_model_at_end") or given.get("metric_for_best_model"):
         logger.info("Training always ends with the best validated weights, by the recipe's own score.")
+    if "num_train_epochs" in given:
+        recipe.pop("max_steps", None)  # Steps would win over the epochs that were asked for.
     use_cpu = given.get("use_cpu") or not torch.cuda.is_available()
     parts = int(os.environ.get("WORLD_SIZE", 1)) * given.get("gradient_accumulation_steps", 1)
     interval = given.get("eval_steps"), given.get("save_steps")

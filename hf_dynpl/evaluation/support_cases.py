@@ -1,0 +1,111 @@
+"""The cells on which diagnosis models are scored, and the figures over them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hf_dynpl.evaluation.examples import Examples
+from hf_dynpl.evaluation.metrics import mean_defined, ranking_metrics
+from hf_dynpl.evaluation.row_metrics import mean_known, row_metrics, standard_error
+from hf_dynpl.models.support_collation import code_masks, label_positions
+
+# The paper tests with five codes, over five draws.
+SUPPORT_SIZE, DRAWS = 5, 5
+
+
+class Cases:
+    """The rows of a split that are scored, and the support sets drawn for them.
+
+    A draw depends on the seed, the row's number in its split and the row's labels alone, so every model with the same
+    labels is scored on the same cells. A larger set holds the smaller ones.
+
+    Args:
+        config: The model's config, for its labels and task.
+        support_size: By default 5 or, for readmission, all prior codes. A set always leaves one code to predict.
+        min_codes: Score only the rows that have at least this many of the labels.
+    """
+
+    def __init__(
+        self,
+        config: Any,
+        examples: Examples,
+        *,
+        support_size: int | None = None,
+        min_codes: int = 0,
+        draws: int = DRAWS,
+        seed: int = 0,
+    ) -> None:
+        if min(support_size or 0, min_codes, draws - 1, seed) < 0:
+            raise ValueError("The support size, least number of codes and seed must be 0 or more, and draws 1 or more.")
+        self.is_diagnosis = config.task == "diagnosis"
+        source = "codes" if self.is_diagnosis else "prior_codes"
+        if missing := {"codes", source} - examples.columns.keys():
+            raise ValueError(f"The dataset has no {' or '.join(missing)}, which a {config.task} model is scored with.")
+        indices, codes = config.label_indices(), examples.columns["codes"]
+        own = [label_positions(row, indices) for row in codes]
+        self.rows = [row for row in range(len(own)) if codes[row] is not None and len(own[row]) >= min_codes]
+        if not any(own[row] for row in self.rows):
+            raise ValueError(
+                f"No row has {max(min_codes, 1)} or more of the model's labels. Lower --min-codes, or name a dataset "
+                "with the model's kind of codes."
+            )
+        self.examples, self.lengths = examples, examples.lengths[self.rows]
+        self.labels = code_masks([own[row] for row in self.rows], len(config.problem_codes))
+        self.support_size = SUPPORT_SIZE if support_size is None and self.is_diagnosis else support_size
+        self.draws = draws if self.support_size else 1  # Nothing is drawn for all codes, or for none.
+        pools = [
+            sorted(label_positions(examples.columns[source][row], indices), key=config.problem_codes.__getitem__)
+            for row in self.rows
+        ]
+        # For each row and draw, the codes that may be given, in the order in which they are.
+        self.orders = [
+            [[pool[place] for place in rng.permutation(len(pool))] for _ in range(draws)]
+            for row, pool in zip(self.rows, pools, strict=True)
+            for rng in [np.random.default_rng([seed, row])]
+        ]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def most(self, case: int) -> int:
+        """The size of the largest set that this case can have."""
+        return max(len(self.orders[case][0]) - self.is_diagnosis, 0)
+
+    def support(self, case: int, draw: int, size: int | None) -> list[int]:
+        return self.orders[case][draw][: self.most(case)][:size]
+
+    def cells(self, draw: int, size: int | None) -> np.ndarray:
+        """(cases, labels): 0, 1, or NaN where the answer was given."""
+        cases = range(len(self))
+        return self.cells_given(cases, [self.support(case, draw, size) for case in cases])
+
+    def cells_given(self, cases: Sequence[int], sets: Sequence[Sequence[int]]) -> np.ndarray:
+        cells = self.labels[list(cases)].astype(np.float32)
+        if self.is_diagnosis:
+            cells[code_masks(sets, cells.shape[1])] = np.nan
+        return cells
+
+
+def label_aurocs(cells: np.ndarray, scores: np.ndarray) -> list[float | None]:
+    return [ranking_metrics(*column)[0] for column in zip(cells.T.copy(), scores.T.copy(), strict=True)]
+
+
+def diagnosis_metrics(cases: Cases, scores: np.ndarray) -> dict[str, Any]:
+    """Means over the draws, and their standard errors.
+
+    `scores` is (cases, draws, labels), or (cases, labels) for a model that takes no support.
+    """
+    draws: list[dict[str, float | None]] = []
+    for draw in range(cases.draws):
+        cells, drawn = cases.cells(draw, cases.support_size), scores if scores.ndim == 2 else scores[:, draw]
+        aurocs, by_row = label_aurocs(cells, drawn), row_metrics(cells, drawn)
+        draws.append({"macro_auroc": mean_defined(aurocs)} | {name: mean_known(by_row[name]) for name in by_row})
+    figures = {name: [draw[name] for draw in draws] for name in draws[0]}
+    return {
+        **{name: mean_defined(values) for name, values in figures.items()},
+        **{f"{name}_se": standard_error(values) for name, values in figures.items()},
+        "labels": cases.labels.shape[1],
+        # Rows without any of the labels have no ranking to score, and count in AUROC only.
+        "ranked_rows": int(cases.labels.any(axis=1).sum()),
+    }

@@ -1,0 +1,83 @@
+"""From a code as a person writes it to a model's labels."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+from .configuration_base import ClinicalConfig
+
+_SHOWN_CHARACTERS = 80
+_SUGGESTIONS = 5
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _spellings(code: str) -> list[str]:
+    """An ICD code with and without its system and its dot. A misplaced dot is another code: 38.9 is not 389."""
+    system, _, bare = code.casefold().partition(":")
+    if system not in ("icd9dx", "icd9pr", "icd10dx", "icd10pr"):
+        return [_folded(code)]
+    dot = 2 if system == "icd9pr" else 4 if system == "icd9dx" and bare.startswith("e") else 3
+    forms = {bare, f"{bare[:dot]}.{bare[dot:]}".rstrip(".")}
+    return [prefix + form for form in forms for prefix in (f"{system}:", "")]
+
+
+class CodeLookup:
+    """Finds a label by itself, by an ICD code that maps to it, or by its name, in any letter case."""
+
+    def __init__(self, config: ClinicalConfig) -> None:
+        self.codes, self.names = config.problem_codes, config.problem_names
+        self.exact = {code: index for index, code in enumerate(self.codes)}
+        # Each spelling's meanings, as labels by code. A label's own code wins over a member's, and that over a name.
+        labels, members, names = self.tiers = tuple[dict[str, dict[str, list[int]]], ...]({} for _ in range(3))
+        for code, index in self.exact.items():
+            names.setdefault(_folded(self.names[index]), {})[code] = [index]
+            for spelling in _spellings(code):
+                labels.setdefault(spelling, {})[code] = [index]
+        for code, indices in config.label_indices().items():
+            for spelling in _spellings(code):
+                members.setdefault(spelling, {})[code] = indices
+
+    def __contains__(self, written: Any) -> bool:
+        return bool(self._meanings(written))
+
+    def find(self, codes: Any, *, skip_unknown: bool = False) -> list[int]:
+        """The sorted positions of the labels that these codes stand for. One code may be given bare."""
+        if codes is None:
+            return []
+        listed = [codes] if isinstance(codes, str) or not isinstance(codes, Iterable) else codes
+        return sorted({i for code in listed if not skip_unknown or code in self for i in self._find_one(code)})
+
+    def _meanings(self, written: Any) -> dict[str, list[int]]:
+        if not isinstance(written, str):
+            raise ValueError(f"A code must be a string, but this one is of type {type(written).__name__}.")
+        if written in self.exact:
+            return {written: [self.exact[written]]}
+        labels, members, names = (tier.get(_folded(written), {}) for tier in self.tiers)
+        return members | labels or names
+
+    def _find_one(self, written: str) -> list[int]:
+        meanings = self._meanings(written)
+        if not meanings:
+            raise ValueError(f"This model has no code {written[:_SHOWN_CHARACTERS]!r}. {self._closest(written)}")
+        first, *others = meanings.values()
+        if any(other != first for other in others):
+            raise ValueError(f"{written!r} can mean {' or '.join(meanings)}. Give one of those.")
+        return first
+
+    def _closest(self, written: str) -> str:
+        folded = _folded(written[:_SHOWN_CHARACTERS])
+        labels, members, names = self.tiers
+        # Of the tens of thousands of ICD codes, only those that begin alike are worth comparing.
+        stem = folded[: folded.find(":") + 4]
+        pool = {key: members[key] for key in members if key.startswith(stem)} | labels | names
+        close = [name for name in names if folded in name] + get_close_matches(folded, pool, 4 * _SUGGESTIONS, 0.3)
+        found = dict.fromkeys(index for key in close for indices in pool[key].values() for index in indices)
+        shown = [self._shown(index) for index in list(found or range(len(self.codes)))[:_SUGGESTIONS]]
+        return f"{'Closest' if found else 'It has codes such as'}: {'; '.join(shown)}."
+
+    def _shown(self, index: int) -> str:
+        code, name = self.codes[index], self.names[index]
+        return code if code == name else f"{code} ({name})"

@@ -1,0 +1,153 @@
+"""Reading notes of any length through any Hugging Face encoder, a window at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+from transformers import AutoModel
+
+from .configuration_encoder import ClinicalEncoderConfig
+
+# Bounds the activations of one call, however long the notes are.
+BUCKET_TOKENS = 8192
+# A run shares a call with longer ones while it is at least this share of the longest, give or take a few tokens.
+BUCKET_FILL, BUCKET_SLACK = 0.75, 16
+
+
+def run_starts(lengths: np.ndarray) -> np.ndarray:
+    """Where each run starts, when runs of these lengths lie end to end."""
+    return np.cumsum(lengths) - lengths
+
+
+def run_positions(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Every position of every run, end to end.
+
+    >>> run_positions(np.array([5, 0]), np.array([2, 3])).tolist()
+    [5, 6, 0, 1, 2]
+    """
+    return np.repeat(starts - run_starts(lengths), lengths) + np.arange(lengths.sum())
+
+
+def length_buckets(
+    starts: np.ndarray, lengths: np.ndarray, device: torch.device, limit: int = 2**31
+) -> Iterator[tuple[torch.Tensor, torch.Tensor, torch.Tensor]]:
+    """Runs of a flat tensor, none empty, in padded groups of like length that are at most `limit` wide.
+
+    Yields the runs' numbers (runs,), their positions (runs, width), and a mask (runs, width) that is false on padding.
+    """
+    order = np.argsort(-lengths, kind="stable")
+    while len(order):
+        longest = int(lengths[order[0]])
+        width = min(longest + -longest % 8, limit)  # Few shapes, since oneDNN compiles a kernel for each.
+        runs = order[: max(BUCKET_TOKENS // width, 1)]
+        runs = runs[lengths[runs] >= BUCKET_FILL * longest - BUCKET_SLACK]
+        order, mask = order[len(runs) :], np.arange(width) < lengths[runs, None]
+        positions = starts[runs, None] + np.arange(width) * mask
+        yield (
+            torch.from_numpy(runs).to(device),
+            torch.from_numpy(positions).to(device),
+            torch.from_numpy(mask).to(device),
+        )
+
+
+def in_order(parts: list[torch.Tensor], places: list[torch.Tensor]) -> torch.Tensor:
+    """The rows of all parts, sorted by their places."""
+    return torch.cat(parts).index_select(0, torch.cat(places).argsort())
+
+
+@dataclass(frozen=True)
+class Windows:
+    """How a batch of notes was cut. Windows lie end to end, in reading order, each with its special tokens.
+
+    Every note has a window, an empty one too.
+    """
+
+    lengths: np.ndarray  # (windows,)
+    counts: np.ndarray  # (notes,): how many windows each has
+    is_word: np.ndarray  # (tokens,): false on special tokens
+    truncated: np.ndarray  # (notes,)
+
+    @property
+    def starts(self) -> np.ndarray:
+        return run_starts(self.lengths)
+
+    @property
+    def note_lengths(self) -> np.ndarray:
+        return np.add.reduceat(self.lengths, run_starts(self.counts))
+
+
+def without_pooler(encoder: Any) -> Any:
+    """BERT's pooler is never read, and distributed training would wait for its gradients."""
+    if getattr(encoder, "pooler", None) is not None:
+        encoder.pooler = None
+    return encoder
+
+
+class WindowedEncoder(nn.Module):
+    """Token ids in, one state a token out. A long note is cut into windows of equal length, each read by itself."""
+
+    def __init__(self, config: ClinicalEncoderConfig, model: Any = None) -> None:
+        """`model` is an encoder that is already loaded. Without it, one is built from the config."""
+        super().__init__()
+        self.config = config
+        self.model = without_pooler(AutoModel.from_config(config.encoder_config) if model is None else model)
+
+    def forward(
+        self, input_ids: torch.Tensor, attention_mask: torch.Tensor | None = None
+    ) -> tuple[torch.Tensor, Windows]:
+        """
+        Args:
+            input_ids: (notes, tokens), padded on either side, with the tokenizer's special tokens or without.
+            attention_mask: (notes, tokens), 0 on padding. By default, padding is the encoder's `pad_token_id`.
+
+        Returns:
+            The states (tokens of all windows, width), and which note and window each belongs to.
+        """
+        ids, windows = self._cut(input_ids, attention_mask)
+        tokens, parts, places = torch.from_numpy(ids).to(input_ids.device), [], []
+        limit = self.config.window_size or 0
+        for _, positions, mask in length_buckets(windows.starts, windows.lengths, tokens.device, limit):
+            padded = tokens[positions].masked_fill(~mask, self._pad_id or 0)
+            states = self.model(input_ids=padded, attention_mask=mask.long()).last_hidden_state
+            real = mask.flatten().nonzero()[:, 0]
+            parts.append(states.flatten(0, 1).index_select(0, real))
+            places.append(positions.flatten()[real])
+        return in_order(parts, places), windows
+
+    @property
+    def _pad_id(self) -> int | None:
+        return getattr(self.config.encoder_config, "pad_token_id", None)
+
+    def _cut(self, input_ids: torch.Tensor, attention_mask: torch.Tensor | None) -> tuple[np.ndarray, Windows]:
+        config, ids = self.config, input_ids.cpu().numpy()
+        prefix, suffix = config.window_prefix, config.window_suffix
+        keep = ids != self._pad_id if attention_mask is None else attention_mask.cpu().numpy() != 0
+        keep &= ~np.isin(ids, prefix + suffix)
+        words = keep.sum(axis=1)
+        read = words if config.max_windows is None else words.clip(max=config.max_windows * config.window_words)
+
+        counts = (-(-read // config.window_words)).clip(min=1)
+        place = run_positions(np.zeros_like(counts), counts)
+        sizes = np.repeat(read // counts, counts) + (place < np.repeat(read % counts, counts))
+        lengths = (sizes + len(prefix) + len(suffix)).clip(min=1)
+        starts = run_starts(lengths)
+
+        tokens = np.full(lengths.sum(), self._pad_id or 0, dtype=np.int64)
+        is_word = np.zeros(len(tokens), dtype=bool)
+        is_word[run_positions(starts + len(prefix), sizes)] = True
+        tokens[is_word] = ids[keep][run_positions(run_starts(words), read)]
+        tokens[starts[:, None] + np.arange(len(prefix))] = prefix
+        tokens[(starts + lengths)[:, None] + np.arange(-len(suffix), 0)] = suffix
+        return tokens, Windows(lengths, counts, is_word, read < words)
+
+
+def run_means(values: torch.Tensor, lengths: np.ndarray, weights: np.ndarray | None = None) -> torch.Tensor:
+    """The float32 mean (runs, width) of each run of `values` (rows, width). `weights` is (rows,)."""
+    weights = np.ones(len(values)) if weights is None else weights
+    shares = weights / np.repeat(np.add.reduceat(weights, run_starts(lengths)), lengths)
+    runs = torch.from_numpy(np.repeat(np.arange(len(lengths)), lengths)).to(values.device)
+    weighted = values * torch.from_numpy(shares).to(values.device, torch.float32)[:, None]
+    return weighted.new_zeros(len(lengths), values.shape[1]).index_add(0, runs, weighted)
