@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-import logging
 import os
 import shutil
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -19,12 +19,12 @@ from datasets.builder import Key
 from datasets.exceptions import DatasetGenerationError
 
 from dataset_builders.card import write_card
+from dataset_builders.codes import CODE_SYSTEMS, unmapped_counts
+from dataset_builders.codes.systems import split_code
 from dataset_builders.manifest import MANIFEST, TITLES, Manifest, part_file
 from dataset_builders.output import staged_folder
 from dataset_builders.splits import SplitRule
 from dataset_builders.tally import Tally
-
-logger = logging.getLogger(__name__)
 
 Row = dict[str, Any]
 PartReader = Callable[[str], Iterable[pa.Table]]
@@ -62,6 +62,9 @@ class ClinicalBuilder(datasets.ArrowBasedBuilder):
     notice changed files.
     """
 
+    resources: ExitStack
+    """What `read_cohort` opens and the build must close."""
+
     @abstractmethod
     def read_cohort(self) -> Cohort:
         """Read and check the raw files that `self.config` names."""
@@ -76,14 +79,9 @@ class ClinicalBuilder(datasets.ArrowBasedBuilder):
         with staged_folder(out, MANIFEST) as folder:
             scratch = folder / "scratch"
             builder = cls(cache_dir=str(scratch), dataset_name="rows", **options)
-            manifest = builder._write(folder)
+            with ExitStack() as builder.resources:
+                manifest = builder._write(folder)
             shutil.rmtree(scratch)
-        empty = [split for split, size in manifest.split_sizes().items() if not size]
-        if empty:
-            logger.warning(
-                "No row fell into %s. Add patients, or choose the split yourself with a split column.",
-                " or ".join(empty),
-            )
         return manifest
 
     @property
@@ -137,9 +135,13 @@ class ClinicalBuilder(datasets.ArrowBasedBuilder):
 
         manifest, titles, tally = self.cohort.manifest, self.cohort.titles, self._tally
         manifest.parts, manifest.counts = tally.parts, tally.counts()
-        if set(manifest.code_systems) - {"free"}:
-            from dataset_builders.codes import unmapped_counts  # its tables are slow to load
-
+        if empty := [split for split, size in manifest.split_sizes().items() if not size]:
+            manifest.remarks.append(
+                f"No row fell into {' or '.join(empty)}. Add patients, or give a split of your own."
+            )
+        systems = {split_code(code)[0] for code in tally.codes}
+        manifest.code_systems = [system for system in CODE_SYSTEMS if system in systems]
+        if systems - {"free"}:
             manifest.unmapped_codes = unmapped_counts(tally.codes)
         content = [tally.content.hexdigest(), self.write_corpus(folder), manifest.parts, manifest.layout, titles]
         manifest.fingerprint = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

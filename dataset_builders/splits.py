@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import Any
 
 SPLITS = ("train", "validation", "test")
 BUCKETS = tuple(f"bucket{number}" for number in range(10))
@@ -21,6 +22,9 @@ class SplitRule:
     description: str
     parts: tuple[str, ...]
     layout: list[dict[str, list[str]]]
+
+    def manifest_fields(self) -> dict[str, Any]:
+        return {"split_rule": self.description, "folds": len(self.layout), "layout": self.layout}
 
     @classmethod
     def given(cls, description: str) -> "SplitRule":

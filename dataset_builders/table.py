@@ -10,6 +10,7 @@ from typing import Any
 import datasets
 
 from dataset_builders.base import ClinicalBuilder, Cohort, Row, row_features
+from dataset_builders.codes import CODE_SYSTEMS
 from dataset_builders.groups import UNKNOWN
 from dataset_builders.manifest import Manifest, fingerprint_files, make_flow
 from dataset_builders.splits import SplitRule, bucket_of
@@ -17,8 +18,6 @@ from dataset_builders.tables import Record, Table, open_table
 from dataset_builders.tables.cells import as_id, as_name, as_outcome, as_split, as_text
 from dataset_builders.tables.lists import FreeLabels, icd_codes
 from dataset_builders.tables.records import shown
-
-CODE_SYSTEMS = ("free", "icd9dx", "icd9pr", "icd10dx", "icd10pr")
 
 
 @dataclass(kw_only=True)
@@ -73,11 +72,8 @@ class TableBuilder(ClinicalBuilder):
             task="table",
             access="private",
             seed=config.seed,
-            split_rule=rule.description,
-            folds=len(rule.layout),
-            layout=rule.layout,
+            **rule.manifest_fields(),
             outcomes=outcomes,
-            code_systems=[config.code_system],
             groups=groups,
             flow=make_flow("rows", source.counts["rows"] + table.skipped, dropped),
             inputs=fingerprint_files(file.path for file in (table, titles) if file is not None),

@@ -2,6 +2,8 @@
 
 import math
 import re
+import unicodedata
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
@@ -9,20 +11,17 @@ from dataset_builders.tables.records import CellError, shown
 
 # What R, pandas, SQL and Excel write for a missing value. "None" is not here: it can be a label.
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"}
+_INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\u200b\ufeff\x00")
 _OUTCOMES = {
-    **dict.fromkeys(("1", "yes", "y", "true", "t"), 1),
-    **dict.fromkeys(("0", "no", "n", "false", "f"), 0),
+    **dict.fromkeys(("yes", "y", "true", "t"), 1),
+    **dict.fromkeys(("no", "n", "false", "f"), 0),
     **dict.fromkeys(("unknown", "none", "na", "n/a", "?", "-", "\u2013", "\u2014", "."), None),
 }
-_SPLITS = {
+SPLIT_WORDS = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("validation", "valid", "val", "dev", "development"), "validation"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
-
-
-def is_missing(value: Any) -> bool:
-    return value.strip() in _MISSING if isinstance(value, str) else not as_text(value)
 
 
 def as_text(value: Any) -> str:
@@ -41,8 +40,13 @@ def as_text(value: Any) -> str:
 
 
 def as_name(value: Any) -> str:
-    """A cell without its padding, and empty if it is missing."""
-    return "" if is_missing(value) else as_text(value).strip()
+    """A cell without its padding, and empty if it is missing. Names that look the same come out the same."""
+    name = unicodedata.normalize("NFC", as_text(value)).translate(_INVISIBLE).strip()
+    return "" if name in _MISSING else name
+
+
+def as_word(value: Any) -> str:
+    return unicodedata.normalize("NFKC", as_name(value)).casefold()
 
 
 def as_id(value: Any) -> str:
@@ -57,13 +61,16 @@ def as_outcome(value: Any) -> int | None:
     >>> [as_outcome(value) for value in ("Yes", "0,0", True, " ", "NA")]
     [1, 0, 1, None, None]
     """
-    word = re.sub(r"^([01])[.,]0+$", r"\1", as_name(value).casefold())
+    word = as_word(value)
+    with suppress(ValueError):
+        if (number := float(word.replace(",", "."))) in (0, 1):
+            return int(number)
     if word and word not in _OUTCOMES:
         raise CellError(f"{shown(value)} is no outcome. Write 0/1, yes/no or true/false, or nothing where unknown.")
     return _OUTCOMES.get(word)
 
 
 def as_split(value: Any) -> str:
-    if (word := as_name(value).casefold()) not in _SPLITS:
+    if (word := as_word(value)) not in SPLIT_WORDS:
         raise CellError(f"{shown(as_text(value))} is no split. Write train, validation or test.")
-    return _SPLITS[word]
+    return SPLIT_WORDS[word]

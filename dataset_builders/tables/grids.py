@@ -60,7 +60,8 @@ def open_spreadsheet(wanted: Wanted, sheet: str | None) -> Table:
             if sheet is not None and sheet not in book.sheet_names:
                 raise ValueError(f"{path} has no sheet {sheet!r}. It has: {', '.join(book.sheet_names)}.")
             names = book.sheet_names if sheet is None else [sheet]
-            grids = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+            grids = {name: cells.to_python(skip_empty_area=False) for name, cells in sheets.items()}
     except CalamineError as error:
         raise ValueError(f"{path} is not a readable spreadsheet ({error}). Save it again, with no password.") from None
     headers = {name: wanted.best(grid[:SEARCHED_ROWS]) for name, grid in grids.items()}

@@ -43,7 +43,7 @@ def list_items(value: Any) -> list[str]:
 
 def icd_codes(value: Any, system: str) -> list[str]:
     """A cell's ICD codes, each in the form `icd9dx:4019`. No code holds a comma or a space, so those separate too."""
-    from dataset_builders.codes import normalize_code
+    from dataset_builders.codes import normalize_code  # not at the top: `codes` reads its own tables with this module
 
     for item in value if isinstance(value, list) else [value]:
         if not isinstance(item, str) and as_name(item):

@@ -1,0 +1,87 @@
+"""Each task's flow and rows. Which stays and admissions are kept is decided in `sql/`."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from dataset_builders.base import Row
+from dataset_builders.groups import demographic_groups
+from dataset_builders.manifest import Step, make_flow
+from dataset_builders.mimic.database import Database
+from dataset_builders.mimic.notes import NoteStore
+from dataset_builders.mimic.sections import admission_note
+
+ICU_OUTCOMES = ["bounceback", "readmission_30d", "mortality_in_hospital", "mortality_30d"]
+_UNLISTED = "patient is in none of the given lists"
+ICU_DROPS = (
+    "no record of the admission or the patient",
+    "time in or time out unknown",
+    "under 18 at admission, or age unknown",
+    "died before leaving the ICU",
+    "fewer than {min_notes} usable notes (--min-notes)",
+    _UNLISTED,
+)
+ADMISSION_DROPS = (
+    "no record of the patient",
+    "newborn",
+    "patient's only admission, or its time unknown",
+    _UNLISTED,
+    "no usable discharge summary",
+)
+_NO_HISTORY = "no chief complaint, present illness or medical history"
+
+
+def _drops(database: Database, reasons: tuple[str, ...]) -> list[tuple[str, int]]:
+    counts = dict(database.execute("SELECT dropped, count(*) FROM cohort GROUP BY dropped"))
+    return [(reason, counts.get(position, 0)) for position, reason in enumerate(reasons)]
+
+
+def icu_flow(database: Database, min_notes: int) -> list[Step]:
+    [(stays, joined)] = database.execute("SELECT (SELECT count(*) FROM stays), (SELECT count(*) FROM cohort)")
+    drops = _drops(database, tuple(reason.format(min_notes=min_notes) for reason in ICU_DROPS))
+    return make_flow("ICU stays", stays, [("joined to a stay under 24 hours earlier", stays - joined), *drops])
+
+
+def icu_rows(notes: NoteStore, part: str, schema: pa.Schema) -> Iterator[pa.Table]:
+    sql = r"""
+        WITH kept AS (FROM cohort WHERE shard = $shard AND dropped IS NULL),
+        narratives AS (
+            SELECT stay_id, string_agg(text, e'\n\n' ORDER BY charted, tie, is_summary) AS text
+            FROM kept JOIN notes n ON n.hadm_id = kept.hadm_id AND is_usable(n, outtime)
+            WHERE n.shard = $shard
+            GROUP BY stay_id
+        )
+        SELECT stay_id::VARCHAR AS id, subject_id::VARCHAR AS patient_id, coalesce(text, '') AS text,
+            codes, outcomes, gender, age
+        FROM kept LEFT JOIN narratives USING (stay_id)
+        ORDER BY subject_id, intime, stay_id
+    """
+    for rows in notes.by_shard(part, sql, 256):
+        groups = map(demographic_groups, rows["gender"].to_pylist(), rows["age"].to_pylist())
+        yield rows.append_column("groups", pa.array(groups)).select(schema.names).cast(schema)
+
+
+def admission_flow(database: Database, counts: Counter[str]) -> list[Step]:
+    [(admissions,)] = database.execute("SELECT count(*) FROM cohort")
+    return make_flow("admissions", admissions, [*_drops(database, ADMISSION_DROPS), (_NO_HISTORY, counts[_NO_HISTORY])])
+
+
+def admission_rows(notes: NoteStore, part: str, counts: Counter[str]) -> Iterator[Row]:
+    sql = """
+        WITH summaries AS (
+            SELECT hadm_id, list({'text': text, 'addendum': is_addendum} ORDER BY is_addendum, charted, tie) AS written
+            FROM notes n WHERE shard = $shard AND is_usable(n)
+            GROUP BY hadm_id
+        )
+        SELECT hadm_id::VARCHAR AS id, subject_id::VARCHAR AS patient_id, codes, prior_codes, gender, age, written
+        FROM cohort JOIN summaries USING (hadm_id)
+        WHERE dropped IS NULL
+        ORDER BY subject_id, admittime, hadm_id
+    """
+    for rows in notes.by_shard(part, sql, 256):
+        for row in rows.to_pylist():
+            if text := admission_note((summary["text"], summary["addendum"]) for summary in row["written"]):
+                yield {**row, "text": text, "groups": demographic_groups(row["gender"], row["age"])}
+            else:
+                counts[_NO_HISTORY] += 1

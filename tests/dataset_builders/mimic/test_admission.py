@@ -1,0 +1,135 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dataset_builders import iter_corpus, load_dataset, read_notes
+from dataset_builders.mimic.placement import find_subject_lists, read_subject_lists
+from dataset_builders.mimic.sections import admission_note
+from tests.dataset_builders.helpers import dropped, write_csv
+from tests.dataset_builders.mimic.hospital import Hospital
+
+KEPT = {
+    "Chief Complaint": "CHIEF COMPLAINT",
+    "History of Present Illness": "PRESENT ILLNESS",
+    "Past Medical History": "MEDICAL HISTORY",
+    "Medications on Admission": "MEDICATIONS ON ADMISSION",
+    "Allergies": "ALLERGIES",
+    "Admission Physical Exam": "PHYSICAL EXAM",
+    "Family History": "FAMILY HISTORY",
+    "Social History": "SOCIAL HISTORY",
+}
+OTHERS = [
+    *("Brief Hospital Course", "Hospital Course by System", "ICU Course", "Pertinent Results", "Laboratory Data"),
+    *("Discharge Diagnosis", "Final Diagnoses", "Discharge Medications", "Discharge Condition", "Disposition"),
+    *("Discharge Exam", "Physical Exam on Discharge", "Major Surgical or Invasive Procedure", "Followup Instructions"),
+]
+
+
+def cut(text, is_addendum=False):
+    return admission_note([("Chief Complaint: cough\n" + text, is_addendum)])
+
+
+@given(st.permutations([*KEPT, *OTHERS]), st.data())
+def test_only_admission_sections_get_through_however_they_are_laid_out(headings, data):
+    text = ""
+    for heading in headings:
+        case = data.draw(st.sampled_from([str, str.upper, str.lower]))
+        before, after = data.draw(st.sampled_from(["\n", "\n\n", "\r\n  "])), data.draw(st.sampled_from(" \n"))
+        text += f"{before}{case(heading)}:{after}" + (f"about {len(heading)}" if heading in KEPT else "LEAK\nLEAK")
+    expected = "\n\n".join(f"{fixed}: about {len(heading)}" for heading, fixed in KEPT.items())
+    assert admission_note([(text, False)]) == expected
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        *("\nDISCHARGE EXAM:", "\nOn discharge:", "\n\nDISCHARGE\n=====", "\nAt the time of discharge she was"),
+        *(" On discharge,", " Discharge PE:", "\nExam upon d/c -", "\n**Discharge vitals**", "\nDay of discharge"),
+        *("\nDISCHARGE:\nPhysical Exam:", "\nPatient expired.", " Brief Hospital Course:", "\nHOSPITAL COURSE"),
+        *("\nLabs [**2101-1-2**]:", "\nEvents Overnight:", "\n\nCatheterization:", "\n2. Hospital course -"),
+    ],
+)
+def test_the_exam_ends_where_the_stay_begins(turn):
+    exam = "On admission:\nVS: 98.6 at 10:30\nEyes: no discharge\n\nHEENT: normal\nLungs: clear."
+    expected = f"CHIEF COMPLAINT: cough\n\nPHYSICAL EXAM: {exam}"
+    assert cut(f"Physical Exam:\n{exam}{turn} LEAK\nLungs: LEAK".replace("COURSE LEAK", "COURSE\nLEAK")) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hospital course: better\nPhysical exam: LEAK",
+        "Hospital course: better\nMedications:\nLEAK",
+        "Allergies: none\nHospital course: better\nAllergies: LEAK",
+        "Past medical history: none\nPertinent results:\nMedical history: LEAK\nEXAMINATION: LEAK",
+    ],
+)
+def test_a_kept_heading_inside_a_dropped_section_opens_nothing(text):
+    assert "LEAK" not in cut(text)
+
+
+def test_prose_and_list_entries_are_not_headings():
+    illness = (
+        "Fell at home.\nIn the ED, vitals\nwere: T 98.\nLabs were notable for:\nlactate 4. On discharge from rehab."
+    )
+    history = "Atrial fibrillation: on warfarin\n1. CARDIAC RISK FACTORS:\ndiabetes"
+    note = cut(f"HPI: {illness}\nPMH:\n{history}\nPast Surgical History: none")
+    assert note == f"CHIEF COMPLAINT: cough\n\nPRESENT ILLNESS: {illness}\n\nMEDICAL HISTORY: {history}\n none"
+    assert "LEAK" not in cut("Physical exam: LEAK", is_addendum=True)
+
+
+@pytest.fixture(params=["mimic3", "mimic4"])
+def hospital(request):
+    hospital = Hospital(request.param)
+    for subject in (1, 2, 3, 4):
+        hospital.patient(subject)
+    # Patient 1's admissions come in the reverse order of their ids, and the second has no summary.
+    for hadm, start, code in ((13, 0, "4019"), (12, 1000, "4280"), (11, 2000, "0389")):
+        hospital.admission(1, hadm, start, start + 100, codes=[code])
+    hospital.code(13, "3891", "procedures_icd")
+    hospital.note(13, "HPI: added", 50, None, summary=True, addendum=True)
+    for _ in range(2):
+        hospital.note(13, "HPI: first\nDischarge Diagnosis: LEAK", 100, None, summary=True)
+    hospital.note(12, "HPI: a nurse's note")
+    hospital.note(11, "___ Complaint: third", summary=True)
+    for subject, kind, text in ((2, "URGENT", "PMH: x"), (3, "NEWBORN", "HPI: born"), (4, "URGENT", "Allergies: x")):
+        hospital.admission(subject, subject, kind=kind)
+        hospital.note(subject, text, summary=True)
+    if request.param == "mimic3":
+        hospital.note(2, "PMH: LEAK", summary=True, iserror=1)
+    return hospital
+
+
+def test_the_admission_task(hospital, tmp_path):
+    manifest, rows = hospital.build(tmp_path, task="admission", corpus=False)
+    texts = {"13": "PRESENT ILLNESS: first\nadded", "11": "CHIEF COMPLAINT: third", "2": "MEDICAL HISTORY: x"}
+    assert {name: row["text"] for name, row in rows.items()} == texts
+    assert rows["13"]["codes"] == ["icd9dx:4019"] and "outcomes" not in rows["13"]
+    assert list(dropped(manifest).values()) == [1, 1, 1] and manifest.split_rule.startswith("70/10/20")
+
+
+def test_the_readmission_task_with_given_lists(hospital, tmp_path):
+    lists = {"mimic_train.csv": [2], "mimic_val.csv": [4], "mimic_test.csv": [1]}
+    for name, subjects in lists.items():
+        write_csv(tmp_path / name, [["SUBJECT_ID"], subjects])
+    hospital.build(tmp_path, task="readmission", splits=tmp_path)
+    notes = read_notes([tmp_path / "out"], list_columns=["prior_codes"])
+    assert [(note.id, note.lists["prior_codes"]) for note in notes] == [("13", []), ("11", ["icd9dx:4280"])]
+    assert load_dataset(tmp_path / "out").num_rows == {"train": 0, "validation": 0, "test": 2}
+    assert {patient for patient, _ in iter_corpus(tmp_path / "out")} == {"2", "3", "4"}
+
+    write_csv(tmp_path / "mimic_train.csv", [["SUBJECT_ID"], [3]])
+    manifest, _ = hospital.build(tmp_path, task="admission", splits=tmp_path)
+    assert dropped(manifest)["patient is in none of the given lists"] == 1
+    write_csv(tmp_path / "mimic_train.csv", [["SUBJECT_ID"], [1]])
+    with pytest.raises(ValueError, match=r"mimic_test\.csv, row 2.*in mimic_train\.csv too"):
+        hospital.build(tmp_path, task="admission", splits=tmp_path)
+    with pytest.raises(ValueError, match="0 lists for train"):
+        hospital.build(tmp_path, task="admission", splits=tmp_path / "raw")
+
+
+def test_the_published_lists_are_read_whole(real_data):
+    files = find_subject_lists(real_data / "admission-splits")
+    splits = list(read_subject_lists(files).values())
+    for split, file in files.items():
+        assert splits.count(split) == len(set(file.read_text().split())) - 1
