@@ -9,7 +9,7 @@ from dataset_builders.synth.composer import Case, Composer, Span
 from dataset_builders.synth.records import HOUR, Admission, Patient
 from dataset_builders.synth.schemas import Schema
 
-NEWBORN_NOTES = {"neonatal": 4.2}
+NEWBORN_NOTES = {"neonatal": 5.0}
 UNDATED_KINDS = ("ecg", "echo", "discharge")  # MIMIC-III has only their day
 UNSTORED_KINDS = (*UNDATED_KINDS, "radiology")
 STUDIES = {"neuro": "head_ct", "gut": "abdomen_ct", "renal": "abdomen_ct"}  # any other system gets a chest film

@@ -5,7 +5,8 @@ from random import Random
 
 from dataset_builders.synth.vocabulary import Condition, risk_models
 
-MAX_STAYS = 4  # more would not fit in the 30 days before a death
+MAX_STAYS = 8
+MAX_STAYS_BEFORE_DEATH = 4  # more would not fit in the 30 days
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,14 @@ def draw_fate(rng: Random, conditions: list[Condition]) -> Fate:
     # One number decides both deaths: the 30-day risk is never the smaller, so the two events nest.
     frailty = rng.random()
     dies_in_hospital = frailty < risks["mortality_in_hospital"]
+    dies_in_30_days = frailty < risks["mortality_30d"]
     stays = 1
-    while stays < MAX_STAYS and rng.random() < risks["bounceback"]:
+    while stays < (MAX_STAYS_BEFORE_DEATH if dies_in_30_days else MAX_STAYS) and rng.random() < risks["bounceback"]:
         stays += 1
     # Only those who neither bounce back nor die here can return in a new admission, so they carry the rest of the risk.
     able_to_return = (1 - risks["bounceback"]) * (1 - risks["mortality_in_hospital"])
     returns = rng.random() * able_to_return < risks["readmission_30d"] - risks["bounceback"]
-    return Fate(risks, stays, returns and not dies_in_hospital, dies_in_hospital, frailty < risks["mortality_30d"])
+    return Fate(risks, stays, returns and not dies_in_hospital, dies_in_hospital, dies_in_30_days)
 
 
 def dies_in_icu(rng: Random, conditions: list[Condition]) -> bool:

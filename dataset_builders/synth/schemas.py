@@ -54,7 +54,7 @@ MIMIC3 = Schema(
     ward_only_share=0.04,
     split_stay_share=0.0,
     icd10_share=0.0,
-    icu_notes={"shift": 2.0, "nursing": 0.6, "physician": 0.5, "respiratory": 0.15, "radiology": 0.8, "ecg": 0.25,
+    icu_notes={"shift": 1.95, "nursing": 0.6, "physician": 0.65, "respiratory": 0.15, "radiology": 0.8, "ecg": 0.25,
                "echo": 0.08, "social": 0.04},
     ward_notes={"radiology": 0.4, "ecg": 0.15},
     clinic_notes={"radiology": 2.6, "ecg": 1.1},

@@ -15,12 +15,12 @@ from dataset_builders.synth.truth import TruthWriter
 from dataset_builders.synth.vocabulary import read_data
 from dataset_builders.synth.writer import TableWriter
 
-MIDNIGHT_DISCHARGE_CHANCE = 0.08  # these three are shares of deaths, stays and notes
-MISSING_TIME_CHANCE = 0.008
+MIDNIGHT_DISCHARGE_CHANCE = 0.08  # of deaths
 NO_DEATHTIME_CHANCE = 0.03
+MISSING_TIME_CHANCE = 0.008  # of stays
 UNLINKED_NOTE_CHANCE = 0.01
 UNTIMED_NOTE_CHANCE = 0.01
-_ID_STRIDE = 61_813  # shares no factor with a power of ten, so ids are unique but out of time order
+_ID_STRIDE = 6_180_339  # shares no factor with a power of ten, so ids are unique but out of time order
 
 
 class Tables:
@@ -118,15 +118,16 @@ class Tables:
         for stay_id, (start, end) in zip(stay_ids, parts, strict=True):
             row = keys | self._pick("stay") | {"stay_id": stay_id}
             row |= {"last_careunit": row["first_careunit"], "last_wardid": row.get("first_wardid")}
-            row |= {"intime": start and timestamp(start), "outtime": end and timestamp(end)}
-            self.writers["stays"].write(row | {"los": start and end and round(end - start, 4)})
+            row["intime"], row["outtime"] = (None if time is None else timestamp(time) for time in (start, end))
+            row["los"] = None if start is None or end is None else round(end - start, 4)
+            self.writers["stays"].write(row)
         return stay_ids[0]
 
     def _write_notes(self, subject_id: int, hadm_ids: list[int], notes: list[Note]) -> None:
         random, labels = self._rng.random, self._values["notes"]
         sequence: Counter[str] = Counter()
         for note in notes:
-            unlinked = note.admission is None or (note.kind != "discharge" and random() < UNLINKED_NOTE_CHANCE)
+            unlinked = note.kind != "discharge" and random() < UNLINKED_NOTE_CHANCE
             hadm_id = None if unlinked or note.admission is None else hadm_ids[note.admission]
             charted, stored = timestamp(note.charted), timestamp(note.stored)
             untimed = random() < UNTIMED_NOTE_CHANCE

@@ -13,7 +13,7 @@ WITHIN_WINDOW = 29.5
 BEYOND_WINDOW = 31.5
 
 MINOR_SHARE = 0.01
-DONOR_SHARE = 0.06  # of deaths in hospital
+DONOR_SHARE = 0.1  # of deaths in hospital
 LATE_RETURN_CHANCE = 0.24
 LATE_DEATH_CHANCE = 0.25
 

@@ -12,7 +12,7 @@ from dataset_builders.synth.vocabulary import Condition, read_data
 KINDS = ("affirmed", "negated", "family", "indirect")
 PARAGRAPH_VARIANTS = 400
 SENTENCE_VARIANTS = 24
-TYPO_CHANCE = 0.12  # a paragraph
+TYPO_CHANCE = 0.08  # of each paragraph
 
 # Text, and where in it the condition is: (text, start, end, condition index, kind index).
 Sentence = tuple[str, int, int, int, int]
@@ -20,7 +20,7 @@ Sentence = tuple[str, int, int, int, int]
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _RANGE = re.compile(r"(\d+)(\.\d+)?-([\d.]+)")
 _TAG = re.compile(r"\[\*\*.*?\*\*\]")
-_LONG_LINE = re.compile(r"(?=.{79})(.{40,78}) ")
+_LONG_LINE = re.compile(r"(?=.{79})(.{30,78}) (?![^\[]*\*\*\])")  # breaks at a space that is not inside a tag
 _LONG_WORD = re.compile(r"\b[a-z]{7,}\b")
 
 

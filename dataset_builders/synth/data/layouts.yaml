@@ -11,7 +11,7 @@
 # family; reason (for admission); known (chronic and written down on arrival); showing (acute and evident on arrival).
 
 history: |-
-  <$age> yo <$sex> with <chronic listed .6>admitted <$admitted>. <reason arrival><reason suspected .9><acute suspected .4><family family .3><arrival>
+  <$age> yo <$sex>, <chronic listed .6>admitted <$admitted>. <reason arrival><reason suspected .9><acute suspected .4><family family .3><arrival>
 
 systems: |-
   NEURO: <neuro> <neuro_diagnoses nursing .22><neuro seen .15><neuro given .1><neuro_absent denied .08>
@@ -21,22 +21,28 @@ systems: |-
   GU: <renal> <renal_diagnoses nursing .22><renal seen .15><renal given .1><renal_absent denied .08>
   ID/HEME: <infection> <infection nursing .25><infection given .15><blood_diagnoses nursing .2><blood seen .15><infection_absent denied .1>
   SKIN/ACCESS: <skin> <procedure done .22>
+  COMFORT/ACTIVITY: <comfort> <activity .8>
+  <monitoring>
 
 shift: |
   <shift_title>
-  <=history .15>
+  <=history .4>
   <+systems>
-  SOCIAL: <visits> <family family .04>
+  SOCIAL: <visits> <teaching .6> <family family .04>
+  <events .7>
+  <labs .4>
   PLAN: <general nursing .25><general seen .12><general given .1><nursing_plan>
 
 nursing: |
   <=history>
   <acute item .5>Assessment:
   <+systems>
+  <flowsheet>
+  <labs>
   Action:
   <actions> <diagnoses given .15>
   Response:
-  <response> <general nursing .3>
+  <response> <teaching> <visits> <general nursing .3>
   Plan:
   <nursing_plan>
 
@@ -47,19 +53,39 @@ physician: |
   <events> <procedure done .5><absent denied .2>
   Allergies: <=allergies>
   Other medications:
-  <diagnoses medication .25><medications>
+  <chronic medication .5><medications>
+  <medications>
+  <acute given .4>
+  Past medical, family and social history:
+  <=background>
+  <systems_review>
   Flowsheet Data as of <$admitted>
   <flowsheet>
+  <respiratory_care>
+  <comfort> <activity>
   Physical Examination
   <exam>
   <diagnoses seen .2>
   Labs / Radiology
   <labs>
   <labs>
+  <labs>
+  <labs>
+  <cultures>
+  <lung film .4><chest_film>
+  <ecg>
   Assessment and Plan
+  <=history>
   <=problems>
+  <assessment>
+  <nursing_plan> <placement>
   <icu_care>
   <attestation>
+
+background: |-
+  <chronic item .7><surgical_history>
+  <family family><family_history>
+  <social>
 
 problems: |-
   <acute problem .8><chronic problem .55>
@@ -71,6 +97,7 @@ respiratory: |
   Respiratory Care
   <respiratory_care> <lung_diagnoses nursing .4><lung seen .3>
   <lung>
+  <monitoring>
 
 social: |
   <=history>
@@ -82,7 +109,10 @@ neonatal: |
   <neonatal_title>
   <neonatal> <newborn nursing .3><newborn seen .3><newborn given .1>
   <neonatal_feeding>
+  <neonatal_care>
+  <monitoring .5>
   <neonatal_parents>
+  <labs .3>
 
 ecg: |
   <ecg> <cardiac seen .3><cardiac_diagnoses impression .15>
@@ -97,42 +127,54 @@ echo: |
 
 # MIMIC-IV has no other notes from the ICU, so the indication carries much of the patient's story.
 indication: |-
-  INDICATION: <$age> year old <$person> with <reason listed .7><acute listed .4><chronic listed .35><request> <procedure done .3><family family .08>
+  INDICATION: <$age> year old <$person>, <reason listed .7><acute listed .4><chronic listed .35><request> <procedure done .3><family family .08>
 
 chest_film: |
   <chest_title>
+  <requisition>
   <+indication>
 
   <comparison>
+  <protocol>
 
   FINDINGS: <lung film .6><cardiac film .5><general film .3><chest_film> <lung_absent film_denied .4>
+  <incidental>
 
   IMPRESSION:
   <lung_diagnoses impression .4><film_summary>
+  <staff_review>
   <signature>
 
 head_ct: |
   <head_title>
+  <requisition>
   <+indication>
 
   <comparison>
+  <protocol>
 
   FINDINGS: <neuro film .8><head_ct> <neuro_absent film_denied .4>
+  <incidental>
 
   IMPRESSION:
   <neuro_diagnoses impression .3><film_summary>
+  <staff_review>
   <signature>
 
 abdomen_ct: |
   <abdomen_title>
+  <requisition>
   <+indication>
 
   <comparison>
+  <protocol>
 
   FINDINGS: <gut film .8><renal film .7><lung film .2><abdomen_ct> <gut_absent film_denied .4>
+  <incidental>
 
   IMPRESSION:
   <gut_diagnoses impression .4><film_summary>
+  <staff_review>
   <signature>
 
 radiology_addendum: |
@@ -157,7 +199,7 @@ discharge: |
   # Major Surgical or Invasive Procedure:
   <procedure item .9><procedure_note>
   # History of Present Illness:
-  <$age> year old <$person> with <known listed .4>who was in the usual state of health until recently. <reason arrival><showing arrival .8><onset>
+  <$age> year old <$person>, <known listed .4>in the usual state of health until recently. <reason arrival><showing arrival .8><onset>
   <arrival> <reason suspected .55><showing suspected .35><reason given .4><showing given .25><absent denied .25>
   <review_of_systems>
   # Past Medical History:
@@ -175,17 +217,28 @@ discharge: |
   <labs>
   <labs>
   <labs>
+  <labs>
+  <labs>
   <acute film .6><chest_film>
-  <echo .4>
+  <incidental>
+  <abdomen_ct .7>
+  <head_ct .7>
+  <labs>
+  <labs>
+  <echo .6>
+  <ecg>
   <cultures>
   # Brief Hospital Course:
   <hospital_course>
   <acute course .95><procedure done .8><chronic course .8><absent denied .2>
+  <assessment>
+  <events> <teaching>
+  <activity> <placement>
   <transition>
   # Medications on Admission:
   <known medication .7><medications>
   # Discharge Medications:
-  <diagnoses medication .7><medications>
+  <chronic medication .8><medications>
   <medications>
   # Discharge Disposition:
   <$disposition>

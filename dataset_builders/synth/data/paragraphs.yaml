@@ -143,7 +143,7 @@ service: ["Service: {MEDICINE|MEDICINE|SURGERY|CARDIOTHORACIC|NEUROLOGY|NEUROSUR
 attending: ["{doctor}"]
 procedure_note: ["{|None other|See below for details}"]
 onset:
-  - "Symptoms began {2-9} {hours|days} before arrival, {at rest|while walking|after dinner|on waking|while {hobby}}, and {steadily worsened|came and went|did not ease}."
+  - "Symptoms began {2-9} {hours|days} before arrival, {at rest|while walking|after dinner|on waking|during an afternoon of {hobby}}, and {steadily worsened|came and went|did not ease}."
   - "?The patient's {relative} {called EMS|drove the patient in|noticed the change|gave much of the history}."
   - "?{Tried|Took} {routine_drug} at home {without relief|with little benefit}."
   - "?Was seen {last week|two days ago} by {doctor}, who {checked {lab}|advised rest|made no changes}."
@@ -189,3 +189,46 @@ followup:
   - "Please see {doctor} in {service} on {date} at {clock}, phone {phone}.\n"
   - "?The {service} clinic at {place} will call with an appointment.\n"
   - "Completed by {doctor} on {date}"
+comfort:
+  - "{Comfort|Pain} assessed {q2h|q4h|with each turn}, {denies discomfort at rest|grimaces with care|rates it {1-6}/10|appears relaxed}, {relieved by|better after|declined} {repositioning|a warm pack|a back rub|music|ice|{routine_drug}}."
+  - "?{Wears|Needs|Family brought in} {glasses|a hearing aid|upper dentures|reading lenses}, {kept at the bedside|labeled|sent home}."
+  - "?{Watching television|Reading the newspaper|Listening to the radio|Joking with staff|Quiet and withdrawn} {when}."
+activity:
+  - "{Dangled at the bedside|Stood and pivoted|Marched in place|Ambulated {10-200} feet|Lifted to the recliner} with {one assist|two assists|a rolling walker|the ceiling lift}, {steady on feet|tires easily|tolerated fairly well|needs cues for pacing}."
+  - "?{Passive|Active} range of motion done to {upper|lower|all} extremities, {splints|multipodus boots|stockings} {on|rotated|off for an hour}."
+  - "?Braden score {12-22}, {side rails up|bed low and locked|call bell within reach|nonskid socks on|hourly rounding done}."
+monitoring:
+  - "{Alarms|Limits|Pump settings} {checked|verified|reviewed} at {clock}, {leads changed|cuff moved to {limb}|probe rotated|tubing dated}."
+  - "?{Traveled|Went|Taken} to {CT|MRI|ultrasound|radiology} with {RN and transport|the monitor}, {uneventful trip|results pending|returned at {clock}}."
+  - "?{lab} {drawn|sent|hemolyzed and redrawn|resulted} {when}, {within range|slightly off|shown to the intern|to be repeated}."
+  - "?{Belongings|Valuables} {inventoried|locked in the safe|with {relative}}, {ID band on|allergy band checked|consent signed}."
+teaching:
+  - "{Reviewed|Explained|Went over} {the daily goals|unit routines|new medications|fall prevention|hand hygiene|visiting hours} with {the patient|{relative}}, who {voiced understanding|asked good questions|was too tired to take part|wants it in writing}."
+  - "?{Worried about|Asking about|Eager to discuss} {work|bills|a pet at home|parking|going home|an upcoming wedding|a grandchild's graduation}, {reassured|emotional support offered|referred to social work}."
+assessment:
+  - "Overall the picture is {improving|unchanged|mixed|guarded}, and the {differential|working assessment|overall strategy} was {reviewed|debated|revised} on multidisciplinary rounds with {service} and {service}."
+  - "?Volume status is {hard to judge|close to even|probably slightly up}, so will aim for {even|negative 500 cc|positive 500 cc} today and {reassess this evening|follow daily weights|check orthostatics}."
+  - "?The medication list was reconciled with {the outpatient pharmacy|{relative}|the primary care office}, and doses were {renally adjusted|checked for interactions|converted to oral forms}."
+  - "?Will {request|chase|review} {outside imaging|old operative reports|prior pathology|clinic letters|the ambulance run sheet} from {place}."
+  - "?{Would avoid|Will minimize|Prefer to hold} {nephrotoxins|sedatives|anticholinergics|overnight blood draws|unnecessary tethers} {for now|where possible|until tomorrow}."
+  - "Electrolytes will be repleted as needed, with {lab} and {lab} {twice daily|every morning|once more before transfer}."
+systems_review: ["Review of systems is unchanged from admission except as noted.", "?{Constitutional|Ear, nose and throat|Musculoskeletal|Integumentary|Endocrine|Genitourinary} review was {limited by fatigue|obtained from {relative}|unrevealing}."]
+requisition:
+  - "{date} {1-12}:{10-59} {AM|PM}   Ordered by {doctor}, pager {phone}\n"
+  - "Location {place}   Priority {routine|STAT|urgent|timed}   Transport {bed|stretcher|wheelchair|portable}\n"
+  - "----------------------------------------------------------------------\n                          FINAL REPORT"
+protocol:
+  - "{Images|Views|Sequences} were {acquired|obtained} {at the bedside|in the department|after the patient was identified}, and {reformatted|windowed|magnified} for {interpretation|comparison}."
+  - "?{Positioning|Inspiration|Patient cooperation} was {adequate|suboptimal|limited}, which {slightly lowers|does not affect} sensitivity for {subtle|small} {lesions|abnormalities}."
+  - "?Total dose was {2-1400} {mGy-cm|units}, with {automatic exposure control|iterative reconstruction|shielding} in use."
+incidental:
+  - "{Incidentally|Additionally|Also}, there is {a tiny|a small|a stable|a well circumscribed} {lipoma|enchondroma|sclerotic focus|sebaceous cyst|calcified node|osteophyte|surgical clip|accessory ossicle} {at the edge of the field|in the overlying soft tissues|adjacent to the {left|right} {clavicle|scapula|pedicle|iliac wing}}, {of doubtful significance|likely benign|present on older studies}."
+  - "?The {visualized|imaged|included} {thyroid|vertebral bodies|paraspinal muscles|subcutaneous tissues|disc spaces} {appear|look} {grossly normal|age appropriate|symmetric}."
+  - "?No {radiopaque foreign body|aggressive osseous lesion|pathologically enlarged lymph node|abnormal enhancement|soft tissue gas} is {identified|appreciated|detected}."
+staff_review: ["The study and the report were reviewed by the staff radiologist.", "?A preliminary reading was {entered|posted|phoned in} by the {resident|fellow} at {clock}, and the final one {agrees with it|adds nothing urgent}."]
+neonatal_care:
+  - "{Clustered cares|Hands-on care|Assessments} done {q3h|q4h}, {tolerates handling|settles with containment|mildly irritable but consolable|roots and gags appropriately}."
+  - "?{Kangarooed|Breastfed|Nuzzled} for {10-90} minutes, {latch improving|tired quickly|temperature held steady}."
+  - "?{Sutures approximated|Tone appropriate for gestation|Moro symmetric|Red reflex present|Hips stable}, head circumference {26.0-36.0} cm, length {38.0-52.0} cm."
+  - "?{Eye exam|Head ultrasound|Car seat test|Immunization|Circumcision|Lactation visit} {planned for {date}|done today|discussed|needs consent}."
+  - "{Monitor|Oximeter} on with limits set, {bag and mask at bedside|safety checks done|bands verified}."

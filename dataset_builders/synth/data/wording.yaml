@@ -17,8 +17,8 @@ frames:
     "@ {was ruled out|has been excluded|is not present}. "]}
   family: {kind: family, says: names, forms: ["{kin} {had|with|was treated for|was diagnosed with} @{| at age {40-85}}. ",
     "{Family history of|FH of|Strong family history of|Family hx positive for} @. ", "@ {runs in the family|in two siblings}. "]}
-  listed: {kind: affirmed, says: names, capital: "no", forms: ["@, "]}
-  item: {kind: affirmed, says: names, forms: ["@\n", "- @\n", "- @{|, since [**{2090-2190}**]|, followed by {doctor}}\n"]}
+  listed: {kind: affirmed, says: names, forms: ["{with |has |known |now with |h/o ||}@, "], capital: "no"}
+  item: {kind: affirmed, says: names, forms: ["@\n", "- @\n", "- @{|, since {date}|, followed by {doctor}}\n"]}
   problem: {kind: affirmed, says: names, forms: ["# @ - {course} {plan}\n", "{1-9}) @. {course} {plan}\n"]}
   course: {kind: affirmed, says: names, forms: ["# @. {story} {story_end}\n", "The patient was treated for @. {story}\n"]}
   medication: {kind: indirect, says: drugs, forms: ["@ {dose} {schedule}\n", "- @ {dose} PO {schedule}\n"]}
@@ -32,7 +32,7 @@ frames:
   impression: {kind: affirmed, says: names, forms: ["{Findings consistent with|Appearance compatible with|Known} @.\n", "@.\n"]}
 
 words:
-  date: ["[**{2100-2199}-{1-12}-{1-28}**]", "[**{1-12}-{1-28}**]"]
+  date: ["[**{1-12}-{1-28}**]", "[**{1-12}-{1-28}**]", "[**Month (only) {100-999}**]"]
   doctor: ["Dr. [**Last Name (STitle) {100-9999}**]", "[**First Name8 (NamePattern2) {100-999}**] [**Last Name (NamePattern1) **]"]
   place: ["[**Hospital1 {10-99}**]", "[**Hospital {100-9999}**]", "[**Location (un) {100-999}**]"]
   phone: ["[**Telephone/Fax (1) {1000-99999}**]"]
