@@ -104,13 +104,14 @@ class _Parser(HfArgumentParser):
         raise ValueError(f"{message}. See --help.")
 
 
-def parse_options(argv: Sequence[str], program: str) -> dict[str, Any]:
+def parse_options(argv: Sequence[str], program: str, *extra: type) -> dict[str, Any]:
     """The options that the user gave, and no defaults: those are the recipe's to choose.
 
-    A first argument that is a YAML file holds options too, which later flags override.
+    A first argument that is a YAML file holds options too, which later flags override. `extra` are dataclasses of
+    further options.
     """
     parser = _Parser(
-        [RunArguments, ClinicalTrainingArguments],
+        [RunArguments, *extra, ClinicalTrainingArguments],
         prog=program,
         usage="%(prog)s [FILE.yaml] --model NAME --dataset DIR --output-dir DIR [options]",
         description="Train a model. Defaults come from the recipe. Every TrainingArguments flag is accepted.",
