@@ -2,7 +2,7 @@
 
 import typer
 
-from hf_dynpl_cli import build, evaluate, predict, synth, train
+from hf_dynpl_cli import build, evaluate, predict, push, synth, train
 from hf_dynpl_cli.errors import command_errors
 
 # Typer's own tracebacks can print local variables, which here hold patients' notes.
@@ -17,6 +17,7 @@ app.command()(synth.synth)
 app.command(context_settings=train.PASS_FLAGS_ON)(train.train)
 app.command()(evaluate.evaluate)
 app.command()(predict.predict)
+app.command()(push.push)
 
 
 def main() -> None:

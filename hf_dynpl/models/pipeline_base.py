@@ -1,6 +1,8 @@
-"""What the pipelines of both families share: input handling and batching."""
+"""What the pipelines of both families share: input handling, batching, and the way to the Hub."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sized
+from pathlib import Path
 from typing import Any, ClassVar
 
 import torch
@@ -37,6 +39,12 @@ def text_batches(notes: Iterable[Any], batch_size: int) -> Iterator[list[Any]]:
             batch, characters = [], 0
     if batch:
         yield batch
+
+
+def take_push_options(folder: str | os.PathLike, options: dict[str, Any]) -> dict[str, Any]:
+    """Take the arguments of `push_to_hub` out of those of a `save_pretrained(folder, push_to_hub=True, ...)`."""
+    saving = {"is_main_process", "state_dict", "max_shard_size", "variant", "save_original_format"}
+    return {"repo_id": Path(folder).resolve().name} | {name: options.pop(name) for name in options.keys() - saving}
 
 
 class _Results:
@@ -95,6 +103,18 @@ class NotePipeline(Pipeline):
             with self.device_placement(), torch.inference_mode():
                 outputs = self._forward(self.preprocess(batch, **before), **during)
             yield from self.postprocess(outputs, **after)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+        """The model's own `push_to_hub`, with this pipeline's tokenizer."""
+        return self.model.push_to_hub(repo_id, **{"tokenizer": self.tokenizer} | options)
+
+    def save_pretrained(self, save_directory: str | os.PathLike, push_to_hub: bool = False, **options: Any) -> None:
+        """The model saves the pipeline's code. The stock method would push the tokenizer by itself, unguarded."""
+        push = take_push_options(save_directory, options) if push_to_hub else None
+        self.model.save_pretrained(save_directory, **options)
+        self.tokenizer.save_pretrained(save_directory)
+        if push is not None:
+            self.push_to_hub(**push)
 
     @staticmethod
     def _raising(results: Iterator[Any]) -> Iterator[Any]:
