@@ -1,7 +1,5 @@
 """Support-set diagnosis prediction (Grundmann et al. 2022): a note and some known codes in, all codes out."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import nn
@@ -103,7 +101,7 @@ class SupportSetModel(ClinicalPreTrainedModel):
         support: torch.Tensor | None = None,
         ruled_out: torch.Tensor | None = None,
         labels: torch.Tensor | None = None,
-        **step: Any,
+        known_counts: dict[str, torch.Tensor] | None = None,
     ) -> SequenceClassifierOutput:
         """
         Args:
@@ -113,19 +111,15 @@ class SupportSetModel(ClinicalPreTrainedModel):
             support: (batch, labels), 1 on the known codes; or (batch, sets, labels), for several sets a note.
             ruled_out: Likewise, 1 on the codes that are ruled out.
             labels: Likewise: 0, 1, or NaN or negative for a cell that counts in no loss.
-            step: `known_counts`, the number of known `labels` to divide the loss by, where this batch is one part of a
-                training step. As a named argument, the stock Trainer would take it for a label and evaluate nothing.
+            known_counts: The number of known `labels` to divide the loss by, where this batch is one part of a step.
         """
-        counts = step.pop("known_counts", None) or {}
-        if unknown := step.keys() - {"return_dict"}:
-            raise TypeError(f"SupportSetModel.forward takes no {', '.join(sorted(unknown))}.")
         several = next((codes for codes in (support, ruled_out) if codes is not None and codes.ndim == 3), None)
         sets = 1 if several is None else several.shape[1]
         support, ruled_out = (None if codes is None else codes.flatten(0, -2) for codes in (support, ruled_out))
         notes = np.arange(len(input_ids)).repeat(sets)
         logits = self.answer(self.encode(input_ids, attention_mask), support, ruled_out, notes)
         logits = logits if several is None else logits.view(several.shape)
-        loss = None if labels is None else known_label_loss(logits, labels, counts.get("labels"))
+        loss = None if labels is None else known_label_loss(logits, labels, (known_counts or {}).get("labels"))
         return SequenceClassifierOutput(loss=loss, logits=logits)
 
 

@@ -10,6 +10,16 @@ from .windowed_encoder import Windows, in_order, length_buckets, run_starts
 
 # With fewer rows, oneDNN spends longer on rearranging the weights than it saves.
 MANY_ROWS = 128
+# Up to this many keys, plain attention is twice as fast on a CPU as the fused kernel, and its weights are small.
+FEW_KEYS = 1024
+
+
+def attend(queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    """Unscaled softmax attention over (batch, heads, length, width). `mask` (batch, length) is false on padding."""
+    if keys.device.type != "cpu" or keys.shape[2] > FEW_KEYS:
+        return F.scaled_dot_product_attention(queries.to(keys.dtype), keys, values, mask[:, None, None], scale=1.0)
+    scores = queries @ keys.mT
+    return (scores + scores.new_zeros(mask.shape).masked_fill(~mask, -torch.inf)[:, None, None]).softmax(3) @ values
 
 
 class Linear(nn.Linear):
@@ -39,7 +49,7 @@ class TransformerLayer(nn.Module):
         keys, values = self.key_value(states).unflatten(2, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
         states = states[:, :1] if first_only else states
         queries = self.query(states).unflatten(2, (self.heads, -1)).transpose(1, 2)
-        attended = F.scaled_dot_product_attention(queries, keys, values, mask[:, None, None])
+        attended = attend(queries * keys.shape[3] ** -0.5, keys, values, mask)
         states = self.attention_norm(states + dropout(self.output(attended.transpose(1, 2).flatten(2)), rate))
         return self.output_norm(states + dropout(self.contract(self.expand(states).relu()), rate))
 
@@ -107,7 +117,7 @@ class LabelAttention(nn.Module):
         for notes, positions, mask in length_buckets(run_starts(lengths), lengths, states.device):
             tokens = F.embedding(positions, states)[:, None]
             queries = self.queries.expand(len(notes), 1, -1, -1)
-            found = F.scaled_dot_product_attention(queries, tokens, tokens, mask[:, None, None], scale=1.0)
+            found = attend(queries, tokens, tokens, mask)
             parts.append((found[:, 0].float() * self.readouts).sum(dim=2))
             places.append(notes)
         return in_order(parts, places)
@@ -126,5 +136,7 @@ class PairTerm(nn.Module):
 
     def forward(self, support: torch.Tensor, ruled_out: torch.Tensor, expected: torch.Tensor) -> torch.Tensor:
         """All are (sets, labels). Ruling a code out is news only as far as the note made it `expected`."""
-        logits = self.target(self.source((support.float() - ruled_out * expected).to(self.source.weight.dtype)))
+        # Codes that go together say much the same, so a large set is worth less than the sum of its codes.
+        shares = support / support.sum(dim=1, keepdim=True).clamp(min=1).sqrt()
+        logits = self.target(self.source((shares - ruled_out * expected).to(self.source.weight.dtype)))
         return logits if self.persistence is None else logits + support * self.persistence

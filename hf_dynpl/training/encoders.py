@@ -1,6 +1,6 @@
 """What `--encoder` names: a pretrained encoder, or a tiny one made on the spot."""
 
-import logging
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,8 +19,6 @@ from hf_dynpl.models.configuration_encoder import ClinicalEncoderConfig
 from hf_dynpl.models.windowed_encoder import WindowedEncoder, run_means, without_pooler
 from hf_dynpl.models.word_encoding import encode_notes
 from hf_dynpl.training.word_tokenizer import learn_vocabulary, word_tokenizer
-
-logger = logging.getLogger(__name__)
 
 DEFAULT_ENCODER = "microsoft/BiomedNLP-BiomedBERT-base-uncased-abstract"
 TINY = "tiny"
@@ -114,7 +112,7 @@ def tiny_tokenizer(words: Sequence[str]) -> Any:
 @torch.no_grad()
 def read_phrases(model: Any, fields: dict[str, Any], tokenizer: Any, phrases: Sequence[str]) -> torch.Tensor:
     """The mean state (phrases, width) of each phrase's words. `fields` are `Encoder.config_fields`."""
-    reader = WindowedEncoder(ClinicalEncoderConfig(**fields, max_windows=1), model.eval())
+    reader = WindowedEncoder(ClinicalEncoderConfig(**copy.deepcopy(fields), max_windows=1), model.eval())
     means = []
     for start in range(0, len(phrases), 256):
         token_ids = [note.token_ids for note in encode_notes(tokenizer, phrases[start : start + 256])]

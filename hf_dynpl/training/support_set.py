@@ -1,11 +1,12 @@
 """Training the support-set models: their labels, starting weights and validation."""
 
 import logging
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
-import torch.nn.functional as F
+from huggingface_hub.errors import StrictDataclassError
 
 from dataset_builders.codes import default_problem_sets, describe
 from hf_dynpl.evaluation.diagnosis import evaluate_diagnoses
@@ -14,17 +15,22 @@ from hf_dynpl.evaluation.metrics import mean_defined
 from hf_dynpl.models.configuration_support_set import ARCHITECTURES, SupportSetConfig
 from hf_dynpl.models.modeling_support_set import SupportSetModel
 from hf_dynpl.models.support_collation import SupportSetCollator
-from hf_dynpl.training.arguments import RunArguments, split_names
+from hf_dynpl.training.arguments import ClinicalTrainingArguments, RunArguments, split_names
 from hf_dynpl.training.data import TrainingData, choose_labels
 from hf_dynpl.training.encoders import DEFAULT_ENCODER, TINY, Encoder, read_phrases, tiny_tokenizer
 from hf_dynpl.training.family import Family
 from hf_dynpl.training.support_recipes import config_settings, default_arguments, paper_arguments
+from hf_dynpl.training.support_start import start_from_counts, start_from_names
 
 logger = logging.getLogger(__name__)
 
+FLAG_FIELDS = ("set_embeddings", "support_size", "support_sampling")
+DERIVED_FIELDS = {"architecture", "task", "encoder_config", "window_prefix", "window_suffix", "problem_counts"}
 MIN_CODE_COUNT = 1
 VALIDATION_SUPPORT = 3
 SETS_PER_NOTE = 4
+# On a CPU, windows up to this size train twice as fast with plain attention as with the fused kernel.
+SHORT_WINDOW = 256
 
 
 class SupportSetFamily(Family):
@@ -42,35 +48,35 @@ class SupportSetFamily(Family):
     def __init__(self, run: RunArguments, data: TrainingData) -> None:
         super().__init__(run, data)
         self.task = "readmission" if "prior_codes" in data.splits["train"].column_names else "diagnosis"
-        flags = {name: getattr(run, name) for name in ("set_embeddings", "support_size", "support_sampling")}
-        self.settings = (
-            config_settings(run, self.task)
-            | run.config_overrides(SupportSetConfig)
-            | {name: value for name, value in flags.items() if value is not None}
-            | {"architecture": run.model, "task": self.task}
-        )
-        self.labels = choose_labels(
-            run, data, default_problem_sets(data.manifest.code_systems, "diagnosis"), MIN_CODE_COUNT
-        )
-        needs_encoder = run.model != "set-only" or self.settings.get("set_embeddings") == "semantic"
+        asked = run.config_overrides(SupportSetConfig) | {
+            name: getattr(run, name) for name in FLAG_FIELDS if getattr(run, name) is not None
+        }
+        if derived := sorted(asked.keys() & DERIVED_FIELDS):
+            raise ValueError(f"--model-config cannot set {derived[0]}, which follows from the model, data and encoder.")
+        needs_encoder = run.model != "set-only" or asked.get("set_embeddings") == "semantic"
         self.encoder = Encoder.open(run.encoder or DEFAULT_ENCODER) if needs_encoder or run.encoder else None
-        if self.encoder is not None:
-            self.settings["hidden_size"] = self.encoder.config.hidden_size
-        elif run.recipe == "default":
-            self.settings.setdefault("hidden_size", 128)
-        self.plan = SupportSetConfig(**self.settings)  # A mistake in the settings shows before any work is done.
+        self.settings = config_settings(run, self.task, self.encoder) | asked
+        self.plan = self._config({})  # A mistake in the settings shows before any work is done.
+        if asked.get("hidden_size", self.plan.hidden_size) != self.plan.hidden_size:
+            raise ValueError(f"hidden_size follows the encoder's, which is {self.plan.hidden_size}. Leave it out.")
+        sets = default_problem_sets(data.manifest.code_systems, "diagnosis")
+        self.labels = choose_labels(run, data, sets, MIN_CODE_COUNT)
         logger.info("Task: %s. Encoder: %s.", self.task, self.encoder.name if self.encoder else "none")
+
+    def _config(self, derived: dict[str, Any]) -> SupportSetConfig:
+        settings = self.settings | derived | {"architecture": self.run.model, "task": self.task}
+        if self.encoder is not None:
+            settings["hidden_size"] = self.encoder.config.hidden_size
+            settings["encoder_config"] = None if self.run.model == "set-only" else self.encoder.config
+        try:
+            return SupportSetConfig(**settings)
+        except (StrictDataclassError, TypeError) as error:
+            raise ValueError(f"--model-config has a value of the wrong type. {error}") from None
 
     def recipe(self) -> dict[str, Any]:
         if self.run.recipe == "paper":
-            return paper_arguments(self.run, self.task, self.plan.reads_text)
-        encoder = self.encoder if self.plan.reads_text else None
-        return default_arguments(
-            len(self.data.splits["train"]),
-            encoder and encoder.config,
-            bool(encoder and encoder.is_pretrained),
-            self.plan.hidden_size,
-        )
+            return paper_arguments(self.plan)
+        return default_arguments(self.plan, len(self.data.splits["train"]), self.run.encoder != TINY)
 
     def make_tokenizer(self) -> Any:
         if self.encoder is None:
@@ -80,49 +86,37 @@ class SupportSetFamily(Family):
     def make_model(self, tokenizer: Any, train: Examples, validation: Examples, seed: int, scratch: Path) -> Any:
         fields = {} if self.encoder is None else self.encoder.config_fields(tokenizer)
         derived = self.labels.config_fields() | {"problem_counts": list(self.labels.counts.values())}
-        config = SupportSetConfig(**self.settings | derived | (fields if self.plan.reads_text else {}))
+        config = self._config(derived | fields)
         config.provenance = {"problem_sets": self.labels.problem_sets, "min_code_count": self.labels.min_count}
+        config.pad_token_id = tokenizer.pad_token_id
         model = SupportSetModel(config)
-        with torch.no_grad():
-            if self.run.recipe == "default":
-                # Every label starts at its base rate, so the first steps go to the evidence and not to the priors.
-                model.label_bias.copy_((torch.tensor(config.problem_counts) / (len(train) + 1)).logit())
-                for layer in (model.classifier, model.pair_term and model.pair_term.target):
-                    if layer is not None:
-                        layer.weight.zero_()
-            if self.encoder is not None:
-                config.provenance["encoder"] = self.encoder.public_name
-                self._start_from_encoder(model, self.encoder.load(), fields, tokenizer)
+        if self.run.recipe == "default":
+            start_from_counts(model, train)
+        if self.encoder is not None:
+            config.provenance["encoder"] = self.encoder.public_name
+            encoder = self.encoder.load()
+            if model.encoder is not None:
+                model.encoder.model.load_state_dict(encoder.state_dict())
+            start_from_names(model, partial(read_phrases, encoder, fields, tokenizer), self._descriptions())
         if config.reads_text and config.max_windows:
             cut = int((train.lengths > config.max_windows * config.window_words).sum())
             limit = config.max_windows * (config.window_size or 0)
             logger.info("Notes are cut at %d tokens, which shortens %d of %d in training.", limit, cut, len(train))
         return model
 
-    def _start_from_encoder(self, model: SupportSetModel, encoder: Any, fields: dict[str, Any], tokenizer: Any) -> None:
-        def read(phrases: list[str]) -> torch.Tensor:
-            """Unit vectors, without what all phrases have in common."""
-            means = read_phrases(encoder, fields, tokenizer, phrases)
-            return F.normalize(means - means.mean(dim=0))
-
-        if model.encoder is not None:
-            model.encoder.model.load_state_dict(encoder.state_dict())
-        if model.label_attention is not None:
-            # A label that was seen once can still be found by its name.
-            names = read(self.labels.names)
-            model.label_attention.queries.copy_(names)
-            model.label_attention.readouts.copy_(names * 0.3)
-        codes = model.set_embeddings
-        if codes is not None and codes.descriptions is not None and codes.projection is not None:
-            sources = [Path(source) for source in split_names(self.run.definitions or "")]
-            named = dict(zip(self.labels.counts, self.labels.names, strict=True))
-            codes.descriptions.copy_(read(list(describe(named, self.labels.code_map, sources).values())))
-            torch.nn.init.eye_(codes.projection.weight)
-            codes.codes.weight.zero_()
+    def _descriptions(self) -> list[str]:
+        sources = [Path(source) for source in split_names(self.run.definitions or "")]
+        names = dict(zip(self.labels.counts, self.labels.names, strict=True))
+        return list(describe(names, self.labels.code_map, sources).values())
 
     def collator(self, model: SupportSetModel, tokenizer: Any) -> SupportSetCollator:
         several = self.run.recipe == "default" and model.config.reads_support
         return SupportSetCollator(tokenizer, model.config, SETS_PER_NOTE if several else 1)
+
+    def stages(self, model: SupportSetModel, args: ClinicalTrainingArguments) -> Iterator[ClinicalTrainingArguments]:
+        if model.encoder is not None and args.device.type == "cpu" and (model.config.window_size or 0) <= SHORT_WINDOW:
+            model.encoder.model.set_attn_implementation("eager")
+        yield args
 
     def validate(self, model: SupportSetModel, examples: Examples) -> dict[str, float]:
         size = self.run.support_size
