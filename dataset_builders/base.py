@@ -33,13 +33,17 @@ _BATCH_ROWS = 1000
 
 @dataclass
 class Cohort:
-    """What a source hands over: its account of itself, and a function that streams the rows of one part."""
+    """What a source hands over: its account of itself, and a function that streams the rows of one part.
+
+    A source with notes for word vectors writes them itself; `finish_corpus` gives their rows by part, and a hash.
+    """
 
     manifest: Manifest
     features: datasets.Features
     rule: SplitRule
     read_part: PartReader
     titles: dict[str, str] = field(default_factory=dict)
+    finish_corpus: Callable[[], tuple[dict[str, int], str]] | None = None
 
 
 def row_features(outcomes: Sequence[str], groups: Sequence[str], *, prior_codes: bool = False) -> datasets.Features:
@@ -69,10 +73,6 @@ class ClinicalBuilder(datasets.ArrowBasedBuilder):
     def read_cohort(self) -> Cohort:
         """Read and check the raw files that `self.config` names."""
 
-    def write_corpus(self, folder: Path) -> str:
-        """Store notes for word vectors, if the source has any, and return their hash."""
-        return ""
-
     @classmethod
     def build(cls, out: str | os.PathLike[str], **options: Any) -> Manifest:
         """Write the dataset to the folder `out`. The options are the fields of the builder's config class."""
@@ -80,9 +80,14 @@ class ClinicalBuilder(datasets.ArrowBasedBuilder):
             scratch = folder / "scratch"
             builder = cls(cache_dir=str(scratch), dataset_name="rows", **options)
             with ExitStack() as builder.resources:
-                manifest = builder._write(folder)
+                manifest = builder._write()
             shutil.rmtree(scratch)
         return manifest
+
+    @property
+    def folder(self) -> Path:
+        """Where the dataset is being staged."""
+        return self.scratch.parent
 
     @property
     def scratch(self) -> Path:
@@ -123,8 +128,8 @@ class ClinicalBuilder(datasets.ArrowBasedBuilder):
                 self._tally.add(part, rows)
                 yield Key(0, number), rows
 
-    def _write(self, folder: Path) -> Manifest:
-        prepared = self.scratch / "prepared"
+    def _write(self) -> Manifest:
+        folder, prepared = self.folder, self.scratch / "prepared"
         try:
             self.download_and_prepare(str(prepared), file_format="parquet", max_shard_size=2**62)
         except DatasetGenerationError as error:
@@ -143,7 +148,8 @@ class ClinicalBuilder(datasets.ArrowBasedBuilder):
         manifest.code_systems = [system for system in CODE_SYSTEMS if system in systems]
         if systems - {"free"}:
             manifest.unmapped_codes = unmapped_counts(tally.codes)
-        content = [tally.content.hexdigest(), self.write_corpus(folder), manifest.parts, manifest.layout, titles]
+        manifest.corpus_parts, corpus_hash = self.cohort.finish_corpus() if self.cohort.finish_corpus else ({}, "")
+        content = [tally.content.hexdigest(), corpus_hash, manifest.parts, manifest.layout, titles]
         manifest.fingerprint = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
         if titles:
             (folder / TITLES).write_text(json.dumps(titles, indent=0, sort_keys=True), encoding="utf-8")

@@ -1,7 +1,7 @@
 """Count and fingerprint rows on their way to disk."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,21 +12,22 @@ class ContentHash:
     """A hash of rows' values, whatever the batches they come in and whichever library version stores them."""
 
     def __init__(self) -> None:
-        self._fields, self._lengths, self._text = xxhash.xxh3_128(), xxhash.xxh3_128(), xxhash.xxh3_128()
+        self._hashes: dict[str, xxhash.xxh3_128] = defaultdict(xxhash.xxh3_128)
 
     def add(self, rows: pa.Table) -> None:
-        for row in rows.drop_columns("text").to_pylist():
-            self._fields.update(json.dumps(row).encode())
-        # Text is nearly all of the bytes, so it is hashed where it lies.
-        for chunk in rows["text"].cast(pa.large_string()).chunks:
-            if len(chunk):
+        for name, column in zip(rows.column_names, rows.columns, strict=True):
+            if not pa.types.is_string(column.type):
+                self._hashes[name].update("".join(map(json.dumps, column.to_pylist())).encode())
+                continue
+            # Strings are nearly all of the bytes, so they are hashed where they lie.
+            for chunk in filter(len, column.cast(pa.large_string()).chunks):
                 _, offsets, data = chunk.buffers()
                 bounds = memoryview(offsets).cast("q")
-                self._lengths.update(pc.binary_length(chunk).to_numpy().astype("<i8").tobytes())
-                self._text.update(data[bounds[chunk.offset] : bounds[chunk.offset + len(chunk)]])
+                self._hashes[name].update(data[bounds[chunk.offset] : bounds[chunk.offset + len(chunk)]])
+                self._hashes[f"{name} lengths"].update(pc.binary_length(chunk).to_numpy().astype("<i8").tobytes())
 
     def hexdigest(self) -> str:
-        return xxhash.xxh3_128_hexdigest(self._fields.digest() + self._lengths.digest() + self._text.digest())
+        return xxhash.xxh3_128_hexdigest(b"".join(self._hashes[name].digest() for name in sorted(self._hashes)))
 
 
 class Tally:

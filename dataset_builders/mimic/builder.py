@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import datasets
 
@@ -76,8 +75,9 @@ class MimicBuilder(ClinicalBuilder):
         database.load()
         shards = place_patients(database, config.seed, read_subject_lists(lists) if lists else None)
         remarks = gather_codes(database)
-        self._notes = NoteStore(database, shards, summaries_only=not (is_icu or config.corpus))
+        notes = NoteStore(database, shards, summaries_only=not (is_icu or config.corpus))
         inputs = database.inputs() + fingerprint_files(lists.values())
+        corpus = database.background.submit(notes.write_corpus, self.folder).result if config.corpus else None
 
         logger.info("Choosing the cohort")
         options = {"protocol": config.protocol, "min_notes": config.min_notes} if is_icu else {}
@@ -89,11 +89,11 @@ class MimicBuilder(ClinicalBuilder):
         features = row_features(outcomes, GROUPS, prior_codes=config.task == "readmission")
         read_part: PartReader
         if is_icu:
-            read_part = partial(tasks.icu_rows, self._notes, schema=features.arrow_schema)
+            read_part = partial(tasks.icu_rows, notes, schema=features.arrow_schema)
             flow = tasks.icu_flow(database, config.min_notes)
         else:
             counts: Counter[str] = Counter()
-            rows = ((part, row) for part in rule.parts for row in tasks.admission_rows(self._notes, part, counts))
+            rows = ((part, row) for part in rule.parts for row in tasks.admission_rows(notes, part, counts))
             read_part = self.spool(rows, features)
             flow = tasks.admission_flow(database, counts)
 
@@ -112,12 +112,6 @@ class MimicBuilder(ClinicalBuilder):
             inputs=inputs,
             options=options,
             published_counts=_PUBLISHED.get(config.task, {}) if is_published else {},
-            remarks=[*self._notes.remarks(), *remarks],
+            remarks=[*notes.remarks(), *remarks],
         )
-        return Cohort(manifest, features, rule, read_part, read_titles(database))
-
-    def write_corpus(self, folder: Path) -> str:
-        if not self.config.corpus:
-            return ""
-        self.cohort.manifest.corpus_parts, digest = self._notes.write_corpus(folder)
-        return digest
+        return Cohort(manifest, features, rule, read_part, read_titles(database), corpus)

@@ -25,6 +25,9 @@ _SETTINGS: dict[str, Any] = {
     "memory_limit": "2GB",
     "preserve_insertion_order": False,
     "autoinstall_known_extensions": False,
+    "enable_external_file_cache": False,
+    # DuckDB cannot tell a CSV's size, and would swap a join's sides and hold all the notes in its hash table.
+    "disabled_optimizers": "build_side_probe_side,join_order",
 }
 _CSV = (
     "header = true, auto_detect = false, delim = ',', quote = '\"', escape = '\"', "
@@ -55,13 +58,13 @@ class Database:
         self.schema, self.files, self.scratch = schema, tables, scratch
         self.connection = duckdb.connect(config={**_SETTINGS, "temp_directory": str(scratch / "spill")})
         self.connection.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")
-        # The checks run beside DuckDB's own pass over each file, which keeps one core busy.
-        self._stop, self._checker = Event(), ThreadPoolExecutor(1)
-        self._checks = {table: self._checker.submit(verify, file, self._stop) for table, file in tables.items()}
+        # Much of a build keeps only one core busy, so a second thread takes the work that can go on beside it.
+        self.background, self.closing = ThreadPoolExecutor(1), Event()
+        self._checks = {table: self.background.submit(verify, file, self.closing) for table, file in tables.items()}
 
     def close(self) -> None:
-        self._stop.set()
-        self._checker.shutdown(cancel_futures=True)
+        self.closing.set()
+        self.background.shutdown(cancel_futures=True)
         self.connection.close()
 
     def inputs(self) -> list[Input]:

@@ -57,6 +57,6 @@ def verify(file: Path, stop: Event) -> Input:
                     pass
         except EOFError:
             raise ValueError(f"{file} is cut off: the gzip file is truncated. Download it again.") from None
-        except (igzip.BadGzipFile, isal_zlib.error) as error:
+        except (igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]  # its stub is wrong
             raise ValueError(f"{file} is a corrupt gzip file ({error}). Download it again.") from None
     return fingerprint_files([file])[0]

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 import pyarrow as pa
@@ -30,6 +31,7 @@ class NoteStore:
         folder = database.scratch / "notes"
         folder.mkdir()
         tables = [table for table in NOTE_TABLES if table in SCHEMAS[database.schema]]
+        database.execute("SET partitioned_write_flush_threshold = 30000")  # rows; the default holds a gigabyte of notes
         for table in tables:
             if table in database.files:
                 logger.info("Reading %s", database.files[table].name)
@@ -65,7 +67,7 @@ class NoteStore:
     def by_shard(self, part: str, sql: str, rows: int) -> Iterator[pa.Table]:
         """Run a query with `$shard` for each of a part's shards, and yield its result `rows` at a time."""
         with self._database.explained(), self._database.connection.cursor() as cursor:
-            for shard in self._shards.get(part, ()):
+            for shard in takewhile(lambda _: not self._database.closing.is_set(), self._shards.get(part, ())):
                 for batch in cursor.sql(sql.replace("$shard", str(shard))).to_arrow_reader(rows):
                     yield pa.table(batch)
 

@@ -27,6 +27,7 @@ _LATE, _ENDING, _ENDING_LABELS, _INNER, _PROSE, _SAYS_ADMISSION, _DISCHARGE_EXAM
 )
 _RUN_IN = re.compile(rf"\b(?:{_any_of(_DATA['run_in']).pattern})\s*:$", re.I)
 _EXAM = "PHYSICAL EXAM"
+_LONGEST_LABEL = 7  # words
 # A label runs to a colon that is not a clock's, to a spaced dash, or to the end of the line.
 _LABEL = re.compile(r"(?P<mark>[\W_]*(?:\d+[.)]\s*)?)(?P<label>[^:]{1,80}?)\s*(?P<end>:(?!\d\d\b)|\s-+\s|[\s*=#_-]*$)")
 
@@ -56,7 +57,7 @@ def _classify(label: str, has_colon: bool) -> _Label:
     if _ENDING_LABELS.fullmatch(label):
         return _Label(ends=True)
     words = len(label.split())
-    return _Label(unknown_words=0 if words > 6 or _INNER.fullmatch(label) else words)
+    return _Label(unknown_words=0 if words > _LONGEST_LABEL or _INNER.fullmatch(label) else words)
 
 
 class _Summary:
@@ -73,11 +74,12 @@ class _Summary:
                 after_blank = not piece.strip()
 
     def _read(self, line: str, after_blank: bool) -> None:
-        if found := _LABEL.match(line):
+        could_be_heading = ":" in line or " -" in line or line.isupper() or len(line.split()) <= _LONGEST_LABEL
+        if could_be_heading and (found := _LABEL.match(line)):
             rest, is_item = line[found.end() :], bool(found["mark"].strip())
             label = _classify(found["label"], found["end"] == ":")
             if label.section:
-                self._open(label.section, found["label"])
+                self._open(label.section, found["label"], is_plain=found["end"] == ":" and not is_item)
                 line = rest
             elif label.ends or (not is_item and self._is_heading(label.unknown_words, rest, after_blank)):
                 self._late |= label.late or (self._current == _EXAM and bool(_DISCHARGE_EXAM.search(line)))
@@ -91,11 +93,12 @@ class _Summary:
     def _has_text(self, section: str) -> bool:
         return any(map(str.strip, self.sections[section]))
 
-    def _open(self, section: str, label: str) -> None:
+    def _open(self, section: str, label: str, is_plain: bool) -> None:
         # A second "Allergies:" or "Physical exam:", met among results or in the course, is part of those.
         is_repeat = self._current is None and self._has_text(section)
-        at_discharge = self._late and section in _DATA["repeated_at_discharge"] and not _SAYS_ADMISSION.search(label)
-        self._current = None if is_repeat or at_discharge else section
+        # So is "# Allergies:", one problem among the course's, or a wrapped line that holds only "complaints".
+        is_doubtful = self._late and (section in _DATA["repeated_at_discharge"] or not is_plain)
+        self._current = None if is_repeat or (is_doubtful and not _SAYS_ADMISSION.search(label)) else section
 
     def _is_heading(self, words: int, rest: str, after_blank: bool) -> bool:
         """Whether a label that no list knows starts a section of its own."""
@@ -106,6 +109,8 @@ class _Summary:
 
 def _split_run_in(line: str) -> list[str]:
     """The line, cut before each heading that lost its line break."""
+    if ":" not in line:
+        return [line]
     cuts = [0]
     for colon in re.finditer(":", line):
         if found := _RUN_IN.search(line, max(cuts[-1], colon.end() - 40), colon.end()):

@@ -1,11 +1,14 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dataset_builders import iter_corpus, load_dataset, read_notes
+from dataset_builders import MimicBuilder, iter_corpus, load_dataset, read_notes
 from dataset_builders.mimic.placement import find_subject_lists, read_subject_lists
 from dataset_builders.mimic.sections import admission_note
-from tests.dataset_builders.helpers import dropped, write_csv
+from dataset_builders.synth import synthesize
+from tests.dataset_builders.helpers import dropped, rows_by_id, write_csv
 from tests.dataset_builders.mimic.hospital import Hospital
 
 KEPT = {
@@ -60,6 +63,7 @@ def test_the_exam_ends_where_the_stay_begins(turn):
     [
         "Hospital course: better\nPhysical exam: LEAK",
         "Hospital course: better\nMedications:\nLEAK",
+        "Hospital course:\n# Allergies: LEAK\nShe gave a\nsocial history\nLEAK",
         "Allergies: none\nHospital course: better\nAllergies: LEAK",
         "Past medical history: none\nPertinent results:\nMedical history: LEAK\nEXAMINATION: LEAK",
     ],
@@ -126,6 +130,16 @@ def test_the_readmission_task_with_given_lists(hospital, tmp_path):
         hospital.build(tmp_path, task="admission", splits=tmp_path)
     with pytest.raises(ValueError, match="0 lists for train"):
         hospital.build(tmp_path, task="admission", splits=tmp_path / "raw")
+
+
+@pytest.mark.parametrize("schema", ["mimic3", "mimic4"])
+def test_generated_summaries_keep_their_history_and_lose_their_course(tmp_path, schema):
+    synthesize(tmp_path / "raw", 60, schema=schema)
+    manifest = MimicBuilder.build(tmp_path / "out", paths=tmp_path / "raw", schema=schema, task="admission")
+    texts = [row["text"] for row in rows_by_id(tmp_path / "out").values()]
+    assert manifest.access == "synthetic" and len(texts) > 40
+    assert sum("PHYSICAL EXAM: " in text and "PRESENT ILLNESS: " in text for text in texts) > 0.9 * len(texts)
+    assert not re.search(r"(?i)discharge|hospital\s+(course|day)|pertinent|BLOOD WBC-", "\n".join(texts))
 
 
 def test_the_published_lists_are_read_whole(real_data):
