@@ -48,7 +48,7 @@ def make_card(config: Any, provenance: Record, task: str, repo_id: str | None = 
     reason, parents = restriction(provenance), list(lineage(provenance))[1:]
     blocks = [
         f"# {plain(name)}",
-        _is_synthetic(provenance) and f"> {SYNTHETIC}",
+        f"> {SYNTHETIC}" if _is_synthetic(provenance) else None,
         reason and f"> **Do not pass this model on without the approval of its data's owner.** It {reason}.",
         _summary(config, kind, task),
         "## Usage",
@@ -70,8 +70,7 @@ def make_card(config: Any, provenance: Record, task: str, repo_id: str | None = 
 
 def _data_access(record: Record) -> Any:
     """Of the run's own data. `access` may be a stricter parent's, and must not make generated notes pass for real."""
-    inherited = any(parent.get("access") == record.get("access") for parent in list(lineage(record))[1:2])
-    return record.get("data_access") or (None if inherited else record.get("access"))
+    return record.get("data_access", None if "parent" in record else record.get("access"))
 
 
 def _is_synthetic(record: Record) -> bool:
@@ -92,12 +91,13 @@ def _dataset(record: Record) -> str:
 def _figures(config: Any, provenance: Record) -> list[tuple[str, str, str, float]]:
     """For each validation figure: what it scores, the metric's type and name, and its value."""
     figures = []
-    for key, value in (provenance.get("validation") or {}).items():
+    for key, value in sorted((provenance.get("validation") or {}).items()):
         is_outcome = key.endswith("_auroc") and key.removesuffix("_auroc") in getattr(config, "outcomes", ())
         ending = "auroc" if is_outcome else next((end for end in _METRICS if f"_{key}".endswith(f"_{end}")), key)
         if isinstance(value, (int, float)) and math.isfinite(value):
             subject = key.removesuffix(ending).removesuffix("_") or "diagnoses"
-            figures.append((subject, *_METRICS.get(ending, (key, key)), round(value, 4)))
+            metric_type, metric = _METRICS.get(ending, (key, key))
+            figures.append((subject, metric_type, metric, round(value, 4)))
     return figures
 
 
@@ -165,7 +165,8 @@ def _usage(config: Any, task: str, source: str) -> str:
 def _data(provenance: Record) -> list[str]:
     if "source" not in provenance:
         return ["The data that these weights were last trained on is not recorded."]
-    rows = ", ".join(f"{plain(split)} {count:,}" for split, count in provenance.get("rows", {}).items())
+    sizes = provenance.get("rows", {})
+    rows = ", ".join(f"{split} {sizes[split]:,}" for split in ("train", "validation", "test") if split in sizes)
     fold = f" This is fold {provenance.get('fold')} of {provenance['folds']}." if provenance.get("folds", 1) > 1 else ""
     flow = [
         (plain(step["step"]), f"{step['dropped']:,}", f"{step['remaining']:,}") for step in provenance.get("flow", ())
@@ -185,7 +186,7 @@ def _recipe(config: Any, provenance: Record) -> str:
         return "Not recorded."
     settings = {key: provenance.get(key) for key in ("recipe", "encoder", "problem_sets", "min_code_count")}
     settings |= {key: getattr(config, key, None) for key in ("max_tokens", "max_windows", "support_size")}
-    settings |= provenance.get("training", {})
+    settings |= sorted(provenance.get("training", {}).items())
     settings.pop("num_train_epochs" if (settings.get("max_steps") or 0) > 0 else "max_steps", None)
     shown = {key: ", ".join(map(str, value)) if isinstance(value, list) else value for key, value in settings.items()}
     return table(("setting", "value"), [(code(key), code(value)) for key, value in shown.items() if value is not None])

@@ -88,7 +88,7 @@ def stage_card(text: str, tags: Iterable[str], folder: Path) -> None:
         cause = str(error).partition("\n")[0]
         raise ValueError(f"The metadata at the top of the model's card is not valid ({cause}). Correct it.") from None
     if tags:
-        card.data.tags = list(dict.fromkeys([*(card.data.tags or []), *tags]))
+        card.data["tags"] = list(dict.fromkeys([*(card.data.get("tags") or []), *tags]))
     (folder / CARD).write_text(str(card) if tags else text, encoding="utf-8")
 
 

@@ -126,7 +126,7 @@ class HubRepo:
                 classes = json.loads(Path(fetch(CONFIG)).read_bytes())["auto_map"] if CONFIG in present else {}
             except (ValueError, KeyError):
                 return set()
-            modules, found = [str(name).partition(".")[0] for name in classes.values()], set()
+            modules, found = [str(name).partition(".")[0] for name in classes.values()], set[str]()
             while modules:
                 if (name := f"{modules.pop()}.py") in present - found:
                     found.add(name)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from transformers import AutoConfig
 from transformers.hf_argparser import HfArg
 
 from dataset_builders import read_manifest
+from hf_dynpl.auto import load_model
 from hf_dynpl.models.hub_repo import HubRepo
 
 logger = logging.getLogger(__name__)
@@ -54,6 +54,5 @@ def expected_provenance(options: dict[str, Any]) -> dict[str, Any]:
     """As much of the finished model's provenance as decides where it may go."""
     provenance: dict[str, Any] = {"access": read_manifest(options["dataset"]).access}
     if options.get("init_from"):
-        parent = AutoConfig.from_pretrained(options["init_from"], trust_remote_code=False)
-        provenance["parent"] = getattr(parent, "provenance", {})
+        provenance["parent"] = load_model(options["init_from"])[0].config.provenance
     return provenance
