@@ -136,7 +136,8 @@ class DiagnosisPipeline(NotePipeline):
 
     @staticmethod
     def _one(note: Any) -> EncodedNotes:
-        if not isinstance(note, EncodedNotes) or len(note) != 1:
+        # By name, since transformers imports a folder's code twice: once for the model, once for the pipeline.
+        if type(note).__name__ != EncodedNotes.__name__ or len(note) != 1:
             raise ValueError("Expected one encoded note. Pass what `pipe.encode(text)` returns.")
         return note
 

@@ -12,6 +12,8 @@ from .word_encoding import encode_notes
 
 # The mean number of codes that a set of any size confirms, and the mean number that it tries to rule out.
 MEAN_CONFIRMED, MEAN_TESTED = 3, 4
+# The shares of sets that are where a user starts, that rule codes out and confirm none, and whose size is uniform.
+START, ONLY_RULED_OUT, ANY_SIZE = 0.25, 0.25, 0.25
 
 
 def code_masks(sets: Sequence[Sequence[int]], labels: int) -> np.ndarray:
@@ -75,7 +77,7 @@ class SupportSetCollator:
             return support, ruled_out, labels * (np.nan if row["codes"] is None else 1)
 
         for number in range(self.sets_per_note):
-            is_start = number == 0 if self.sets_per_note > 1 else rng.random() < 1 / (MEAN_CONFIRMED + 1)
+            is_start = number == 0 if self.sets_per_note > 1 else rng.random() < START
             size = self._size(rng, len(pool), is_start)
             # A set always leaves a code to predict.
             support[number, self._draw(rng, pool, min(size, len(pool) - is_diagnosis))] = True
@@ -95,10 +97,12 @@ class SupportSetCollator:
             return self.config.support_size
         if self.config.task == "readmission" and (is_start or self.sets_per_note == 1):
             return available
-        if is_start:
+        if is_start or (self.config.reads_ruled_out and rng.random() < ONLY_RULED_OUT):
             return 0
         # Mostly a few codes, as a clinician confirms them; now and then any number, so that no size is strange.
-        return int(rng.integers(available + 1) if rng.random() < 0.25 else rng.geometric(1 / MEAN_CONFIRMED))
+        return int(
+            rng.integers(max(available, 1)) + 1 if rng.random() < ANY_SIZE else rng.geometric(1 / MEAN_CONFIRMED)
+        )
 
     def _draw(self, rng: np.random.Generator, pool: list[int], size: int) -> np.ndarray:
         if size < 1:
