@@ -14,6 +14,7 @@ from threading import Event
 from typing import Any
 
 import duckdb
+import pyarrow as pa
 
 from dataset_builders.manifest import Input
 from dataset_builders.mimic.files import verify
@@ -46,7 +47,7 @@ def literal(value: object) -> str:
     return "'" + str(value).replace("'", "''") + "'"
 
 
-def path_literal(path: Path) -> str:
+def _path_literal(path: Path) -> str:
     """A path that DuckDB will not take for a pattern."""
     return literal(glob.escape(str(path)))
 
@@ -75,8 +76,17 @@ class Database:
 
     def execute(self, sql: str, table: str | None = None) -> list[tuple[Any, ...]]:
         """Run SQL. `table` names the raw file that it reads, if it reads one."""
-        with self.explained(table):
+        with self._explained(table):
             return self.connection.execute(sql).fetchall()
+
+    def stream(self, sql: str, table: str | None, rows: int) -> Iterator[pa.Table]:
+        """Yield a query's result `rows` at a time, after one table without rows. Any thread may call this."""
+        with self._explained(table), self.connection.cursor() as cursor:
+            # With room for results, DuckDB reads on while the caller works on the last batch.
+            cursor.execute("SET enable_progress_bar = false; SET max_streaming_buffer_size = '128MB'")
+            with cursor.sql(sql).to_arrow_reader(rows) as batches:
+                yield batches.schema.empty_table()
+                yield from map(pa.table, batches)
 
     def load(self) -> None:
         for table, columns in SCHEMAS[self.schema].items():
@@ -96,7 +106,7 @@ class Database:
             return f"(SELECT {', '.join(f'NULL AS {column}' for column in columns)} WHERE false)"
         file = self.files[table]
         if file.suffix.lower() == ".parquet":
-            source = f"read_parquet({path_literal(file)}, hive_partitioning = false)"
+            source = f"read_parquet({_path_literal(file)}, hive_partitioning = false)"
             types = {name.lower(): kind for name, kind, *_ in self.execute(f"DESCRIBE FROM {source}", table)}
         else:
             # All is read as text and then cast: sniffing would turn the code 0117 into 117.
@@ -105,7 +115,7 @@ class Database:
             types = {name.strip().lower() or f"_{at}": "VARCHAR" for at, name in enumerate(header)}
             listed = ", ".join(f"{literal(name)}: 'VARCHAR'" for name in types)
             packing = literal("gzip" if file.suffix.lower() == ".gz" else "none")
-            source = f"read_csv({path_literal(file)}, columns = {{{listed}}}, compression = {packing}, {_CSV})"
+            source = f"read_csv({_path_literal(file)}, columns = {{{listed}}}, compression = {packing}, {_CSV})"
         if missing := [column for column in columns if column not in types]:
             names = ", ".join(f"{column} ({column.upper()})" for column in missing)
             raise ValueError(f"{file} lacks the column {names}. Use {self.schema}'s table as it was published.")
@@ -115,18 +125,18 @@ class Database:
         return source
 
     @contextmanager
-    def explained(self, table: str | None = None) -> Iterator[None]:
+    def _explained(self, table: str | None = None) -> Iterator[None]:
         """Replace DuckDB's errors, which quote the lines that they stumble on."""
         try:
             yield
-        except duckdb.Error as error:
+        except (duckdb.Error, OSError) as error:  # Arrow's reader passes them on as OSError
             raise self._explain(error, table) from None
 
-    def _explain(self, error: duckdb.Error, table: str | None) -> BaseException:
+    def _explain(self, error: Exception, table: str | None) -> BaseException:
         message = str(error)
         if isinstance(error, duckdb.OutOfMemoryException):
             return OSError(f"The build ran out of memory or of room to spill to in {self.scratch}. Free some of each.")
-        if not isinstance(error, duckdb.InvalidInputException):
+        if "Invalid Input Error" not in message:  # which may quote a note that speaks of a full disk
             for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 if os.strerror(number) in message:
                     return OSError(number, os.strerror(number))

@@ -1,57 +1,74 @@
 """The notes: read from their raw files once, then worked on one shard of patients at a time."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import takewhile
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import xxhash
 
 from dataset_builders.manifest import part_file
-from dataset_builders.mimic.database import Database, literal, path_literal
+from dataset_builders.mimic.database import Database
 from dataset_builders.mimic.schemas import NOTE_TABLES, SCHEMAS
 from dataset_builders.tally import ContentHash
 
 logger = logging.getLogger(__name__)
 
+_TEXT_SCHEMA = pa.schema({"text": pa.string()})
 _CORPUS_SCHEMA = pa.schema({"patient_id": pa.string(), "text": pa.string()})
+_BATCH_NOTES = 8192
 
 
 class NoteStore:
-    """Copies the notes to Parquet, in shards, and offers them as the view `notes`.
+    """Keeps the notes' text in one file for each shard, and the rest in the table `notes`.
 
-    Gzip can only be read from its start, by one thread, and DuckDB's ordered `string_agg` cannot spill to disk.
-    After this one pass, a query reads only the columns and the shard that it needs, on all cores, in bounded memory.
+    SQL chooses and orders notes by their `position` in the shard, and Arrow then fetches the text. Passing gigabytes
+    of it through DuckDB's joins and sorts copies it at every step, and an ordered `string_agg` cannot spill to disk.
     """
 
     def __init__(self, database: Database, shards: dict[str, list[int]], *, summaries_only: bool = False) -> None:
         self._database, self._shards = database, shards
-        folder = database.scratch / "notes"
-        folder.mkdir()
-        tables = [table for table in NOTE_TABLES if table in SCHEMAS[database.schema]]
-        database.execute("SET partitioned_write_flush_threshold = 30000")  # rows; the default holds a gigabyte of notes
-        for table in tables:
-            if table in database.files:
-                logger.info("Reading %s", database.files[table].name)
-            # A note is filed under its admission's patient, as that is whose row it joins.
-            placed = rf"""
-                SELECT n.* REPLACE (coalesce(a.subject_id, n.subject_id) AS subject_id),
-                    coalesce(regexp_matches(text, '\S'), false) AS has_text, coalesce(shard, -1) AS shard
-                FROM from_{table} n
-                LEFT JOIN raw_admissions a ON a.hadm_id = n.hadm_id
-                LEFT JOIN placement p ON p.subject_id = coalesce(a.subject_id, n.subject_id)
-                WHERE n.is_summary OR NOT {summaries_only}
-            """
-            options = "FORMAT parquet, COMPRESSION lz4, PARTITION_BY shard, ROW_GROUP_SIZE 4096"
-            database.execute(f"COPY ({placed}) TO {literal(folder / table)} ({options})", table)
-        # The view needs its columns even if there is no note at all.
-        (folder / "none" / "shard=-1").mkdir(parents=True)
-        empty = literal(folder / "none" / "shard=-1" / "none.parquet")
-        database.execute(f"COPY (SELECT * EXCLUDE (shard) FROM ({placed}) LIMIT 0) TO {empty}", tables[-1])
-        pattern = f"{path_literal(folder)} || '/*/*/*.parquet'"
-        database.execute(f"CREATE VIEW notes AS FROM read_parquet({pattern}, hive_partitioning = true)")
+        self._sizes: Counter[int] = Counter()
+        self._writers: dict[int, pa.ipc.RecordBatchStreamWriter] = {}
+        described: list[pa.Table] = []
+        with ExitStack() as self._open_files:
+            for table in (table for table in NOTE_TABLES if table in SCHEMAS[database.schema]):
+                if table in database.files:
+                    logger.info("Reading %s", database.files[table].name)
+                # A note is filed under its admission's patient, as that is whose row it joins.
+                sql = rf"""
+                    SELECT n.* REPLACE (coalesce(a.subject_id, n.subject_id) AS subject_id),
+                        coalesce(regexp_matches(text, '\S'), false) AS has_text, coalesce(shard, -1) AS shard
+                    FROM from_{table} n
+                    LEFT JOIN raw_admissions a ON a.hadm_id = n.hadm_id
+                    LEFT JOIN placement p ON p.subject_id = coalesce(a.subject_id, n.subject_id)
+                    WHERE n.is_summary OR NOT {summaries_only}
+                """
+                described += map(self._store, database.stream(sql, table, _BATCH_NOTES))
+        database.connection.from_arrow(pa.concat_tables(described)).create("notes")
+
+    def _file(self, shard: int) -> str:
+        return str(self._database.scratch / f"shard{shard}.arrows")
+
+    def _store(self, notes: pa.Table) -> pa.Table:
+        """Append a batch's text to its shards. Returns the other columns, with each text's position."""
+        notes = notes.sort_by("shard")
+        positions = np.empty(len(notes), np.int32)
+        groups = np.unique(notes["shard"].to_numpy(), return_index=True, return_counts=True)
+        for shard, start, count in zip(*(array.tolist() for array in groups), strict=True):
+            if shard not in self._writers:
+                options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+                writer = pa.ipc.new_stream(self._file(shard), _TEXT_SCHEMA, options=options)
+                self._writers[shard] = self._open_files.enter_context(writer)
+            self._writers[shard].write_table(notes.select(["text"]).slice(start, count))
+            positions[start : start + count] = np.arange(count) + self._sizes[shard]
+            self._sizes[shard] += count
+        return notes.drop_columns("text").append_column("position", pa.array(positions))
 
     def remarks(self) -> list[str]:
         [(total, errors, empty, strangers)] = self._database.execute(
@@ -64,17 +81,21 @@ class NoteStore:
             f"{strangers:,} of patients who are not in the patients table."
         ]
 
-    def by_shard(self, part: str, sql: str, rows: int) -> Iterator[pa.Table]:
-        """Run a query with `$shard` for each of a part's shards, and yield its result `rows` at a time."""
-        with self._database.explained(), self._database.connection.cursor() as cursor:
-            for shard in takewhile(lambda _: not self._database.closing.is_set(), self._shards.get(part, ())):
-                for batch in cursor.sql(sql.replace("$shard", str(shard))).to_arrow_reader(rows):
-                    yield pa.table(batch)
+    def by_shard(self, part: str, sql: str, rows: int) -> Iterator[tuple[pa.Table, pa.Array]]:
+        """Run a query with `$shard` on each of a part's shards. Yields `rows` at a time, with the shard's texts."""
+        for shard in takewhile(lambda _: not self._database.closing.is_set(), self._shards.get(part, ())):
+            texts = pa.array([], pa.string())
+            if self._sizes[shard]:
+                with pa.OSFile(self._file(shard)) as stream:
+                    texts = pa.ipc.open_stream(stream).read_all()["text"].combine_chunks()
+            for batch in self._database.stream(sql.replace("$shard", str(shard)), None, rows):
+                if len(batch):
+                    yield batch, texts
 
     def write_corpus(self, folder: Path) -> tuple[dict[str, int], str]:
         """Write every usable note, in an order that the input's does not affect. Returns rows by part, and a hash."""
         sql = """
-            SELECT subject_id::VARCHAR AS patient_id, text FROM notes
+            SELECT subject_id::VARCHAR AS patient_id, position FROM notes
             WHERE shard = $shard AND has_text AND NOT is_error
             ORDER BY subject_id, charted, tie, is_summary
         """
@@ -83,7 +104,8 @@ class NoteStore:
             file, content, size = folder / part_file(part, corpus=True), ContentHash(), 0
             file.parent.mkdir(exist_ok=True)
             with pq.ParquetWriter(file, _CORPUS_SCHEMA, use_dictionary=False, write_statistics=False) as writer:
-                for notes in self.by_shard(part, sql, 8192):
+                for chosen, texts in self.by_shard(part, sql, _BATCH_NOTES):
+                    notes = pa.table([chosen["patient_id"], texts.take(chosen["position"])], schema=_CORPUS_SCHEMA)
                     content.add(notes)
                     writer.write_table(notes)
                     size += len(notes)
@@ -93,3 +115,9 @@ class NoteStore:
             else:
                 file.unlink()
         return sizes, digest.hexdigest()
+
+
+def texts_at(positions: pa.ChunkedArray, texts: pa.Array) -> pa.ListArray:
+    """Each row's list of positions, as a list of texts."""
+    lists = positions.combine_chunks()
+    return pa.ListArray.from_arrays(lists.offsets, texts.take(lists.values))

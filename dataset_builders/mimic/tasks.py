@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dataset_builders.base import Row
 from dataset_builders.groups import demographic_groups
 from dataset_builders.manifest import Step, make_flow
 from dataset_builders.mimic.database import Database
-from dataset_builders.mimic.notes import NoteStore
+from dataset_builders.mimic.notes import NoteStore, texts_at
 from dataset_builders.mimic.sections import admission_note
 
 ICU_OUTCOMES = ["bounceback", "readmission_30d", "mortality_in_hospital", "mortality_30d"]
@@ -44,20 +45,21 @@ def icu_flow(database: Database, min_notes: int) -> list[Step]:
 
 
 def icu_rows(notes: NoteStore, part: str, schema: pa.Schema) -> Iterator[pa.Table]:
-    sql = r"""
+    sql = """
         WITH kept AS (FROM cohort WHERE shard = $shard AND dropped IS NULL),
         narratives AS (
-            SELECT stay_id, string_agg(text, e'\n\n' ORDER BY charted, tie, is_summary) AS text
+            SELECT stay_id, list(position ORDER BY charted, tie, is_summary) AS positions
             FROM kept JOIN notes n ON n.hadm_id = kept.hadm_id AND is_usable(n, outtime)
             WHERE n.shard = $shard
             GROUP BY stay_id
         )
-        SELECT stay_id::VARCHAR AS id, subject_id::VARCHAR AS patient_id, coalesce(text, '') AS text,
+        SELECT stay_id::VARCHAR AS id, subject_id::VARCHAR AS patient_id, coalesce(positions, []) AS positions,
             codes, outcomes, gender, age
         FROM kept LEFT JOIN narratives USING (stay_id)
         ORDER BY subject_id, intime, stay_id
     """
-    for rows in notes.by_shard(part, sql, 256):
+    for rows, texts in notes.by_shard(part, sql, 256):
+        rows = rows.append_column("text", pc.binary_join(texts_at(rows["positions"], texts), "\n\n"))
         groups = map(demographic_groups, rows["gender"].to_pylist(), rows["age"].to_pylist())
         yield rows.append_column("groups", pa.array(groups)).select(schema.names).cast(schema)
 
@@ -70,18 +72,20 @@ def admission_flow(database: Database, counts: Counter[str]) -> list[Step]:
 def admission_rows(notes: NoteStore, part: str, counts: Counter[str]) -> Iterator[Row]:
     sql = """
         WITH summaries AS (
-            SELECT hadm_id, list({'text': text, 'addendum': is_addendum} ORDER BY is_addendum, charted, tie) AS written
+            SELECT hadm_id, list(position ORDER BY is_addendum, charted, tie) AS positions,
+                list(is_addendum ORDER BY is_addendum) AS addenda
             FROM notes n WHERE shard = $shard AND is_usable(n)
             GROUP BY hadm_id
         )
-        SELECT hadm_id::VARCHAR AS id, subject_id::VARCHAR AS patient_id, codes, prior_codes, gender, age, written
+        SELECT hadm_id::VARCHAR AS id, subject_id::VARCHAR AS patient_id, codes, prior_codes, gender, age,
+            positions, addenda
         FROM cohort JOIN summaries USING (hadm_id)
         WHERE dropped IS NULL
         ORDER BY subject_id, admittime, hadm_id
     """
-    for rows in notes.by_shard(part, sql, 256):
-        for row in rows.to_pylist():
-            if text := admission_note((summary["text"], summary["addendum"]) for summary in row["written"]):
+    for rows, texts in notes.by_shard(part, sql, 256):
+        for row in rows.append_column("summaries", texts_at(rows["positions"], texts)).to_pylist():
+            if text := admission_note(zip(row.pop("summaries"), row["addenda"], strict=True)):
                 yield {**row, "text": text, "groups": demographic_groups(row["gender"], row["age"])}
             else:
                 counts[_NO_HISTORY] += 1
