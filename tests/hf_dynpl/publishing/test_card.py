@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from transformers import AutoModel
 import hf_dynpl
 from hf_dynpl.evaluation.run import evaluate_model
 from hf_dynpl.models.card import make_card
+from tests import toy
 
 
 def card_for(toy_model, **entries):
@@ -123,3 +125,16 @@ def test_each_family_has_a_card(name):
     assert card.data.library_name == "transformers"
     assert "not a medical device" in card.text
     assert not card.data.eval_results  # The Hub would show the papers' figures as this software's.
+
+
+def test_fine_tuning_on_generated_notes_says_so_and_stays_guarded(
+    cli, hub, toy_model, toy_dataset, tmp_path, edit_json
+):
+    dataset = shutil.copytree(toy_dataset, tmp_path / "generated")
+    edit_json(dataset / "manifest.json", access="synthetic", source="mimic3")
+    options = toy.QUICK | {"dataset": dataset, "init_from": toy_model, "num_train_epochs": 1}
+    assert cli("train", *toy.flags(options), "--output-dir", tmp_path / "tuned").status == 0
+    card = (tmp_path / "tuned" / "README.md").read_text()
+    assert "**Trained on synthetic data.**" in card
+    assert "started from a model that was trained on a user's own table" in card
+    assert "private data" in cli("push", tmp_path / "tuned", "ann/model", "--public").err
