@@ -36,6 +36,7 @@ def evaluate(
 ) -> None:
     """Score a model on a built dataset."""
     from hf_dynpl.evaluation.run import evaluate_model
+    from hf_dynpl.processes import rank_and_world
 
     pipe = open_pipeline(model, device, dtype)
     given = {"support_size": support_size, "min_codes": min_codes, "draws": draws, "seed": seed, "analyses": analyses}
@@ -44,6 +45,8 @@ def evaluate(
         other = open_pipeline(baseline, device, dtype)
         options["baseline"] = other.model, other.tokenizer
     metrics = evaluate_model(pipe.model, pipe.tokenizer, dataset, split, **options)
+    if rank_and_world()[0] > 0:
+        return
     if as_json:
         print(json.dumps(metrics, indent=2, allow_nan=False))
     else:
@@ -52,13 +55,14 @@ def evaluate(
 
 def print_metrics(metrics: dict[str, Any]) -> None:
     """A table for each group of figures."""
-    from rich.console import Console
     from rich.table import Column, Table
+
+    from hf_dynpl_cli.display import plain_console
 
     def cell(value: Any) -> str:
         return "undefined" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
 
-    console = Console(markup=False, emoji=False, highlight=False)
+    console = plain_console()
     console.print(", ".join(f"{name}: {value}" for name, value in metrics.items() if not isinstance(value, dict)))
     for title, group in metrics.items():
         if not isinstance(group, dict) or not group:

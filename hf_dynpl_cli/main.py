@@ -2,7 +2,7 @@
 
 import typer
 
-from hf_dynpl_cli import build, evaluate, predict, push, synth, train
+from hf_dynpl_cli import build, demo, evaluate, predict, push, synth, train
 from hf_dynpl_cli.errors import command_errors
 
 # Typer's own tracebacks can print local variables, which here hold patients' notes.
@@ -12,6 +12,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(demo.demo)
 app.add_typer(build.app, name="build")
 app.command()(synth.synth)
 app.command(context_settings=train.PASS_FLAGS_ON)(train.train)

@@ -17,10 +17,16 @@ def open_pipeline(model: str, device: str | None, dtype: str) -> Any:
     import transformers
 
     import hf_dynpl
+    from hf_dynpl.processes import join_processes, launched_processes
 
     transformers.logging.disable_progress_bar()
+    if launched_processes() > 1:
+        device = str(join_processes(use_cpu=device == "cpu" or not torch.cuda.is_available()).device)
     try:
         torch.empty(0, device=device)
     except (RuntimeError, AssertionError):
         raise ValueError(f"There is no device {device} here. Leave --device out, or use cpu.") from None
-    return hf_dynpl.pipeline(model, device=device, dtype=dtype)
+    pipe = hf_dynpl.pipeline(model, device=device, dtype=dtype)
+    if launched_processes() > 1:  # Among several processes, a pipeline stays wherever its model was loaded.
+        pipe.device = pipe.model.to(device).device
+    return pipe

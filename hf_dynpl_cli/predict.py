@@ -1,10 +1,10 @@
 """`hf-dynpl predict`."""
 
 import json
-import logging
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import tee
 from pathlib import Path
@@ -13,8 +13,6 @@ from typing import IO, Annotated, Any
 import typer
 
 from hf_dynpl_cli.options import Device, Dtype, Model, open_pipeline
-
-logger = logging.getLogger(__name__)
 
 
 def predict(
@@ -43,31 +41,38 @@ def predict(
     from dataset_builders import read_notes
     from dataset_builders.manifest import MANIFEST
     from hf_dynpl.evaluation.run import model_fold
+    from hf_dynpl.processes import map_in_order, rank_and_world
 
     pipe = open_pipeline(model, device, dtype)
     if outcome is not None and not hasattr(pipe.model.config, "outcomes"):
         raise ValueError("--outcome does not apply to a diagnosis model. Leave it out.")
     fold = max((model_fold(pipe.model, file) for file in files if (file / MANIFEST).exists()), default=0)
-    notes, inputs = tee(
-        read_notes(
-            files,
-            text_column=text_column,
-            id_column=id_column,
-            list_columns=getattr(pipe, "list_columns", ()),
-            encoding=encoding,
-            split=split,
-            fold=fold,
-            sheet=sheet,
-        )
-    )
+    columns: Any = {
+        "text_column": text_column,
+        "id_column": id_column,
+        "list_columns": getattr(pipe, "list_columns", ()),
+    }
+    notes = read_notes(files, **columns, encoding=encoding, split=split, fold=fold, sheet=sheet)
     options = {name: value for name, value in {"top_k": top_k, "outcome": outcome}.items() if value is not None}
-    results = pipe.stream((_as_row(note, pipe) for note in inputs), batch_size=batch_size, **options)
+
+    def score(share: Iterable[Any]) -> Iterator[tuple[str, bool]]:
+        named, inputs = tee(share)
+        results = pipe.stream((_as_row(note, pipe) for note in inputs), batch_size=batch_size, **options)
+        for note, result in zip(named, results, strict=True):
+            yield (
+                json.dumps({"id": note.id, **_as_record(result)}, check_circular=False),
+                isinstance(result, ValueError),
+            )
+
+    lines = map_in_order(score, notes)
+    if rank_and_world()[0] > 0:
+        deque(lines, maxlen=0)  # The first process writes what all have scored.
+        return
     total = failed = 0
     with _output(out, files) as stream:
-        pairs = zip(notes, results, strict=True)
-        for note, result in tqdm(pairs, unit=" notes", delay=1, leave=False, disable=stream.isatty()):
-            total, failed = total + 1, failed + isinstance(result, ValueError)
-            stream.write(json.dumps({"id": note.id, **_as_record(result)}, check_circular=False) + "\n")
+        for line, is_error in tqdm(lines, unit=" notes", delay=1, leave=False, disable=stream.isatty()):
+            total, failed = total + 1, failed + is_error
+            stream.write(line + "\n")
     if failed:
         raise ValueError(f"{failed} of {total} notes could not be scored. Their lines have an `error`.")
 

@@ -14,7 +14,13 @@ PHRASES = {
 FILLER = ["patient", "seen", "today", "plan", "continue", "monitor", "family", "visited", "overnight", "stable", "bp"]
 NOTE = "Patient seen today. Acute renal failure and septic shock overnight; plan continue monitor."
 # Training flags that fit the toy dataset quickly and repeatably.
-QUICK = {"num_train_epochs": 8, "learning_rate": 1e-2, "bf16": False, "disable_tqdm": True}
+QUICK = {
+    "num_train_epochs": 8,
+    "per_device_train_batch_size": 32,
+    "learning_rate": 1e-2,
+    "bf16": False,
+    "disable_tqdm": True,
+}
 
 
 def write_table(file, rows=500, seed=0):

@@ -10,6 +10,11 @@ SMALLEST_SCALE = 0.01
 THRESHOLD_CASES = 10
 
 
+def log_loss(labels: np.ndarray, logits: np.ndarray) -> float:
+    """The summed binary cross entropy."""
+    return float((np.logaddexp(0, logits) - labels * logits).sum())
+
+
 def fit_platt(labels: np.ndarray, logits: np.ndarray) -> tuple[float, float]:
     """The scale and shift that make `scale * logits + shift` calibrated log-odds.
 
@@ -21,8 +26,7 @@ def fit_platt(labels: np.ndarray, logits: np.ndarray) -> tuple[float, float]:
 
     def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         fitted, moved = design @ parameters, parameters - identity
-        loss = (np.logaddexp(0, fitted) - targets * fitted).sum() + moved @ moved / 2
-        return loss, design.T @ (expit(fitted) - targets) + moved
+        return log_loss(targets, fitted) + moved @ moved / 2, design.T @ (expit(fitted) - targets) + moved
 
     scale, shift = minimize(objective, identity, jac=True, bounds=[(SMALLEST_SCALE, None), (None, None)]).x
     return float(scale), float(shift)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 import torch
-import torch.distributed as distributed
 from tqdm.auto import tqdm
 
 from hf_dynpl.evaluation.examples import Examples
+from hf_dynpl.processes import gather, rank_and_world
 
 Arrays = dict[str, np.ndarray]
 
@@ -34,7 +34,7 @@ def map_examples(
 
     Processes share the batches, and each gets the whole result, with every row once.
     """
-    world, rank = (distributed.get_world_size(), distributed.get_rank()) if distributed.is_initialized() else (1, 0)
+    rank, world = rank_and_world()
     batches = list(length_batches(examples.lengths, batch_tokens, batch_rows))[rank::world]
     model.eval()
     with torch.no_grad():
@@ -42,10 +42,7 @@ def map_examples(
             (rows, {name: tensor.float().cpu().numpy() for name, tensor in step(rows).items()})
             for rows in tqdm(batches, desc="Scoring", unit=" batches", leave=False, delay=1, disable=rank > 0)
         ]
-    if world > 1:
-        shares: list[Any] = [None] * world
-        distributed.all_gather_object(shares, parts)
-        parts = [part for share in shares for part in share]
+    parts = gather(parts)
     order = np.argsort(np.concatenate([rows for rows, _ in parts]))
     return {name: np.concatenate([arrays[name] for _, arrays in parts])[order] for name in parts[0][1]}
 

@@ -42,7 +42,10 @@ class DynPLCollator:
                 "remove_unused_columns=False."
             )
         batch = pad_token_ids(token_ids, self.config.pad_token_id or 0)
-        for name, source, convert in (("labels", "outcomes", self._outcomes), ("problem_labels", "codes", self._codes)):
+        for name, source, convert in (
+            ("labels", "outcomes", self._outcomes),
+            ("problem_labels", "codes", self.problem_labels),
+        ):
             if name in columns or source in columns:
                 values = [row[name] if name in columns else convert(row[source]) for row in rows]
                 batch[name] = torch.from_numpy(np.array(values, dtype=np.float32))
@@ -59,7 +62,7 @@ class DynPLCollator:
     def _outcomes(self, outcomes: Mapping[str, int | None] | None) -> list[int | None]:
         return [(outcomes or {}).get(name) for name in self.config.outcomes]
 
-    def _codes(self, codes: Sequence[str] | None) -> np.ndarray:
+    def problem_labels(self, codes: Sequence[str] | None) -> np.ndarray:
         labels = np.full(len(self.config.problem_codes), np.nan if codes is None else 0, dtype=np.float32)
         labels[[index for code in codes or () for index in self.label_indices.get(code, ())]] = 1
         return labels

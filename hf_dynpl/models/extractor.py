@@ -10,8 +10,9 @@ from torch import nn
 from torch.utils.checkpoint import checkpoint
 
 from .configuration_dynpl import DynPLConfig
+from .convolution import convolve
 from .label_attention import LN2, attend, merge_pieces
-from .ops import compute_dtype, dropout, linear, round_rows
+from .ops import compute_dtype, dropout
 from .packing import Chunk, PackedNotes
 
 # Training keeps about 3 kB a token for the backward pass. Past this many tokens it computes them again instead.
@@ -39,20 +40,12 @@ class ProblemExtractor(nn.Module):
 
     def ngram_features(self, chunk: Chunk, dtype: torch.dtype) -> torch.Tensor:
         """(tokens * lengths, filters): the n-grams that start at each token in turn."""
-        tokens, config = len(chunk.remaining), self.config
-        ids = chunk.token_ids
-        vectors = self.embeddings(ids).to(dtype)
-        vectors = dropout(vectors, config.embedding_dropout if self.training else 0)
-        windows = torch.cat([vectors[step : step + tokens] for step in range(self.reach + 1)], dim=1)
-        for step in range(1, self.reach + 1):
-            # The convolutions are padded on the right: past its note's end, a window reads zeros.
-            past_end = torch.from_numpy(np.flatnonzero(chunk.remaining == step)).to(ids.device)
-            windows[past_end, step * config.embedding_size :] = 0
+        config = self.config
+        vectors = dropout(self.embeddings(chunk.token_ids).to(dtype), config.embedding_dropout if self.training else 0)
         layers: Any = self.convolutions
         weights = [F.pad(layer.weight, (0, self.reach + 1 - layer.kernel_size[0])) for layer in layers]
-        weight = torch.cat(weights).transpose(1, 2).flatten(1).to(dtype)
         bias = torch.cat([layer.bias for layer in layers]).to(dtype)
-        features = F.leaky_relu(linear(round_rows(windows), weight, bias)[:tokens])
+        features = F.leaky_relu(convolve(vectors, torch.cat(weights).to(dtype), bias, chunk.remaining))
         return dropout(features, config.feature_dropout if self.training else 0).view(-1, config.num_filters)
 
     def distinct_ngrams(

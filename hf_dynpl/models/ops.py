@@ -1,7 +1,5 @@
 """Tensor operations whose stock forms are slow on a CPU."""
 
-from typing import Any
-
 import torch
 import torch.nn.functional as F
 
@@ -45,25 +43,6 @@ def product(left: torch.Tensor, right: torch.Tensor, bias: torch.Tensor | None =
         if bias is None and left.dtype == torch.float32:
             return product(right.T.contiguous(), left.T).T
     return left @ right if bias is None else torch.addmm(bias, left, right)
-
-
-class _Linear(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
-        ctx.save_for_backward(rows, weight)
-        return product(rows, weight.T, bias)
-
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        (rows, weight), gradient = ctx.saved_tensors, gradient.contiguous()
-        d_rows = product(gradient, weight) if ctx.needs_input_grad[0] else None
-        return d_rows, product(rows.T, gradient).T, gradient.sum(0)
-
-
-def linear(rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
-    """`F.linear` through `product`, in both directions."""
-    return _Linear.apply(rows, weight, bias)
 
 
 def dropout(values: torch.Tensor, rate: float) -> torch.Tensor:

@@ -96,11 +96,13 @@ class ProblemListPipeline(NotePipeline):
         text, note, skipped, listed = (batch[key][row] for key in ("texts", "encoded", "skipped", "listed"))
         probabilities = batch["probabilities"][row, listed].tolist()
         contributions = (batch["centered"][row, listed, None] * batch["weight"][listed]).tolist()
+        spans = batch["evidence"][row]
+        edges = iter(note.offsets([skipped + token for found in spans for span in found for token in span[:2]]))
         problems = []
         for place, index in enumerate(listed):
             evidence = []
-            for first, last, score in batch["evidence"][row][place]:
-                start, end = note.span(skipped + first, skipped + last)
+            for _, _, score in spans[place]:
+                (start, _), (_, end) = next(edges), next(edges)
                 evidence.append({"start": start, "end": end, "text": text[start:end], "score": score})
             problems.append(
                 {

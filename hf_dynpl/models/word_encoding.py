@@ -1,63 +1,102 @@
-"""Tokenising notes of any length with a word-level tokenizer, with a way back to their characters."""
+"""Tokenising notes of any length, with a way back to their characters."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 
-# The tokenizer's working memory is many times its input, so a long note goes through it in parts.
+# A tokenizer's working memory is many times its input, so a long note goes through it in parts.
 PART_CHARACTERS = 20_000
-# White space that is not inside a de-identification tag: cutting there changes no token.
-_CUT = re.compile(r"[ \n\t\r](?![^\[\]]{0,200}\*\*\])")
+_SPACE = re.compile(r"(?<=\S) (?=\S)")
+_TAG = re.compile(r"\[\*\*[^\[\]]{0,200}\*\*\]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def split_note(text: str) -> Iterator[tuple[int, str]]:
-    """The parts of a note, each with the position of its first character."""
-    if not text.isascii():
-        text = _SURROGATE.sub("\ufffd", text)  # Half an emoji, as cut-off JSON leaves it, is not valid UTF-8.
-    start = 0
-    while cut := _CUT.search(text, start + PART_CHARACTERS):
-        yield start, text[start : cut.start()]
-        start = cut.start()
-    yield start, text[start:]
+def split_words(text: str) -> list[str]:
+    """The text between spaces and line ends, empty pieces too, with each de-identification tag kept in one piece.
+
+    The word-level tokenizer reads each piece as it would in its note. A NUL, which it also skips, stands for a space.
+    """
+    spaced = _encodable(text).replace("\n", " ")
+    return _TAG.sub(lambda tag: tag[0].replace(" ", "\0"), spaced).split(" ")
+
+
+def _split_parts(text: str) -> list[str]:
+    """Long stretches, each cut before a space, which a subword tokenizer may join to the next word."""
+    text, cuts = _encodable(text), [0]
+    while cut := _SPACE.search(text, cuts[-1] + PART_CHARACTERS):
+        cuts.append(cut.start())
+    return [text[start:stop] for start, stop in zip(cuts, [*cuts[1:], len(text)], strict=True)]
+
+
+def _encodable(text: str) -> str:
+    """Half an emoji, as cut-off JSON leaves it, is not valid UTF-8."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+@dataclass
+class _Pieces:
+    """The distinct pieces of a batch of notes."""
+
+    encodings: list[Any]  # `tokenizers.Encoding`s
+    tokens: np.ndarray  # how many each has
+    characters: np.ndarray  # how many each takes up in a note
 
 
 @dataclass
 class EncodedNote:
     token_ids: np.ndarray
-    # For each part: its first token, its first character, and its `tokenizers.Encoding`.
-    parts: list[tuple[int, int, Any]] = field(default_factory=list)
+    order: np.ndarray  # the note's pieces, as positions in `pieces`
+    pieces: _Pieces
 
-    def span(self, first: int, last: int) -> tuple[int, int]:
-        """The characters from token `first` through token `last`."""
-        return self._characters(first)[0], self._characters(last)[1]
+    @cached_property
+    def _ends(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.pieces.tokens[self.order].cumsum(), self.pieces.characters[self.order].cumsum()
 
-    def _characters(self, token: int) -> tuple[int, int]:
-        first, offset, encoding = self.parts[bisect_right(self.parts, token, key=lambda part: part[0]) - 1]
-        start, end = encoding.token_to_chars(token - first)
-        return offset + start, offset + end
+    def offsets(self, tokens: Sequence[int]) -> list[tuple[int, int]]:
+        """Where each of these tokens starts and ends in the note."""
+        token_ends, character_ends = self._ends
+        places = token_ends.searchsorted(tokens, "right")
+        pieces = self.order[places]
+        within = tokens - token_ends[places] + self.pieces.tokens[pieces]
+        starts = character_ends[places] - self.pieces.characters[pieces]
+        spans = []
+        for piece, token, start in zip(pieces.tolist(), within.tolist(), starts.tolist(), strict=True):
+            first, last = self.pieces.encodings[piece].token_to_chars(token)
+            spans.append((start + first, start + last))
+        return spans
 
 
 def encode_notes(tokenizer: Any, texts: Sequence[str], *, offsets: bool = False) -> list[EncodedNote]:
-    """Every token of each text, whatever the tokenizer's length limit. `offsets` makes `span` usable."""
+    """Every token of each text, whatever the tokenizer's length limit. `offsets` makes the notes' `offsets` usable.
+
+    Notes repeat their words so much that a word-level tokenizer is given each distinct one only once.
+    """
     backend = tokenizer.backend_tokenizer
     # An earlier call of the tokenizer may have left these on.
     backend.no_truncation()
     backend.no_padding()
     backend.encode_special_tokens = True
-    notes = [list(split_note(text)) for text in texts]
-    encode = backend.encode_batch if offsets else backend.encode_batch_fast
-    encodings = iter(encode([part for parts in notes for _, part in parts], add_special_tokens=False))
-    encoded = []
-    for parts in notes:
-        ids: list[int] = []
-        located = []
-        for (offset, _), encoding in zip(parts, encodings, strict=False):
-            located.append((len(ids), offset, encoding))
-            ids += encoding.ids
-        encoded.append(EncodedNote(np.array(ids, dtype=np.int32), located if offsets else []))
-    return encoded
+    by_word = type(backend.model).__name__ == "WordLevel"
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    split = split_words if by_word else _split_parts
+    orders = [np.fromiter(map(numbers.__getitem__, split(text)), np.int64) for text in texts]
+
+    encodings = (backend.encode_batch if offsets else backend.encode_batch_fast)(
+        list(numbers), add_special_tokens=False
+    )
+    ids = [encoding.ids for encoding in encodings]
+    tokens = np.fromiter(map(len, ids), np.int64)
+    pieces = _Pieces(encodings if offsets else [], tokens, np.fromiter(map(len, numbers), np.int64) + by_word)
+    table, ends = np.fromiter(chain.from_iterable(ids), np.int32), tokens.cumsum()
+    notes = []
+    for order in orders:
+        sizes = tokens[order]
+        shifts = np.repeat(ends[order] - sizes.cumsum(), sizes)
+        notes.append(EncodedNote(table[shifts + np.arange(len(shifts))], order, pieces))
+    return notes

@@ -33,6 +33,7 @@ class RunArguments:
         default=None, help="Learn word vectors from all notes of non-test patients. On in the paper recipe."
     )
     freeze_extractor: bool = HfArg(default=False, help="Train the extractor alone, freeze it, then fit the outcomes.")
+    init_from: str | None = HfArg(default=None, help="Fine-tune this saved model. Its outcomes and codes may differ.")
     encoder: str | None = HfArg(
         default=None, help="A Hub name or a folder, by default PubMedBERT; or `tiny`, which is made on the spot."
     )
@@ -75,6 +76,11 @@ class ClinicalTrainingArguments(TrainingArguments):
     group_batches_by_length: bool = field(
         default=False, metadata={"help": "Batch notes of like length, for models that compute on padding."}
     )
+
+    @property
+    def step_rows(self) -> int:
+        """The rows of one step, over all processes and accumulated batches."""
+        return self.train_batch_size * self.gradient_accumulation_steps * self.world_size
 
 
 def parse_json(flag: str, value: str | dict[str, Any] | None) -> dict[str, Any]:
@@ -120,6 +126,8 @@ def parse_options(argv: Sequence[str], program: str, *extra: type) -> dict[str, 
     )
     for action in parser._actions:
         action.default = argparse.SUPPRESS
+        if action.dest == "resume_from_checkpoint":
+            action.nargs, action.const = "?", "true"
     flags = list(argv)
     if flags and not flags[0].startswith("-"):
         lists = {action.dest for action in parser._actions if action.nargs == "+"}

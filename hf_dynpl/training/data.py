@@ -36,7 +36,7 @@ class TrainingData:
 
     def provenance(self, run: RunArguments) -> dict[str, Any]:
         """What a model records of its data: nothing about any one patient, and no path."""
-        keys = ("source", "task", "access", "fingerprint", "seed", "split_rule", "folds")
+        keys = ("source", "task", "access", "fingerprint", "seed", "split_rule", "folds", "flow")
         sizes = {name: len(split) for name, split in self.splits.items()}
         return {key: getattr(self.manifest, key) for key in keys} | {"fold": run.fold, "rows": sizes}
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from huggingface_hub.errors import StrictDataclassError
 
 from dataset_builders import iter_corpus
@@ -23,18 +24,21 @@ from hf_dynpl.models.modeling_dynpl import DynPLModel
 from hf_dynpl.training.arguments import ClinicalTrainingArguments, RunArguments, reject_unknown, split_names
 from hf_dynpl.training.data import TrainingData, choose_labels
 from hf_dynpl.training.family import Family
-from hf_dynpl.training.word_tokenizer import learn_vocabulary, word_tokenizer
+from hf_dynpl.training.keyword_start import start_on_keywords
+from hf_dynpl.training.outcome_refit import refit_outcome
+from hf_dynpl.training.word_tokenizer import SPECIAL_WORDS, learn_vocabulary, word_tokenizer
 from hf_dynpl.training.word_vectors import train_word_vectors
 
 logger = logging.getLogger(__name__)
 
 BATCH_SIZE = 32
 MIN_CODE_COUNT = 50
+VECTOR_SCALE = 0.5
 CONFIGS: dict[str, dict[str, Any]] = {
     "paper": {"max_tokens": 8000},
     "default": {"freeze_embeddings": False, "problem_loss_weight": 30.0},
 }
-# The default recipe trains for EPOCHS, or for more where a small dataset would otherwise get too few steps.
+# The default recipe trains for EPOCHS. Where that is too few steps, it takes smaller batches, and then more epochs.
 EPOCHS, MOST_EPOCHS, FEWEST_STEPS = 8, 60, 1000
 
 
@@ -86,9 +90,11 @@ class DynPLFamily(Family):
                 "patience": 10,
                 "gate_threshold": 0.9 if self.outcome_rates else None,
             }
-        steps = math.ceil(len(self.data.splits["train"]) / BATCH_SIZE)
+        rows = len(self.data.splits["train"])
+        batch = next((size for size in (BATCH_SIZE, 16) if rows * EPOCHS >= size * FEWEST_STEPS), 8)
+        steps = math.ceil(rows / batch)
         return {
-            "batch_size": BATCH_SIZE,
+            "batch_size": batch,
             "learning_rate": 4e-3,
             "part_learning_rates": json.dumps({"outcome_layer": 1e-3}),
             "lr_scheduler_type": "cosine",
@@ -99,6 +105,9 @@ class DynPLFamily(Family):
 
     def make_tokenizer(self) -> Any:
         words = learn_vocabulary(self.data.splits["train"], self.run.min_word_patients)
+        if self.parent:
+            known = self.parent.tokenizer.convert_ids_to_tokens(range(len(self.parent.tokenizer)))
+            words = list(dict.fromkeys([*known, *words]))[len(SPECIAL_WORDS) :]
         logger.info("Vocabulary: %d words.", len(words))
         return word_tokenizer(words, self.settings.get("max_tokens"))
 
@@ -108,17 +117,13 @@ class DynPLFamily(Family):
         config.provenance = {"problem_sets": self.labels.problem_sets, "min_code_count": self.labels.min_count}
         model = DynPLModel(config)
 
-        corpus = [train.tokens, validation.tokens]
-        wants_corpus = (
-            self.run.recipe == "paper" if self.run.word_vector_corpus is None else self.run.word_vector_corpus
-        )
-        if wants_corpus and (notes := iter_corpus(self.run.dataset, self.run.fold)) is not None:
-            token_ids = iter_token_ids(tokenizer, (text for _, text in notes), None, "Tokenising the corpus")
-            corpus = [Tokens.collect(token_ids, scratch / "corpus.tokens")]
-        vectors = train_word_vectors(corpus, config.vocab_size, config.embedding_size, seed)
-
         with torch.no_grad():
-            model.extractor.embeddings.weight.copy_(torch.from_numpy(vectors))
+            if self.parent:
+                # A new word starts as the unknown word, which it was to the parent.
+                vectors = self.parent.model.get_input_embeddings().weight[tokenizer.unk_token_id]
+            else:
+                vectors = self._word_vectors(tokenizer, [train.tokens, validation.tokens], config, seed, scratch)
+            model.extractor.embeddings.weight.copy_(vectors)
             if self.run.recipe == "default":
                 # Every prediction starts at its base rate, so the first steps go to the text and not to the priors.
                 priors = (torch.tensor(list(self.labels.counts.values())) / (len(train) + 1)).logit()
@@ -126,7 +131,23 @@ class DynPLFamily(Family):
                 model.outcome_layer.center.copy_(priors)
                 model.outcome_layer.weight.zero_()
                 model.outcome_layer.bias.copy_(torch.tensor(list(self.outcome_rates.values())).logit())
+                start_on_keywords(model, train)
         return model
+
+    def _word_vectors(
+        self, tokenizer: Any, corpus: list[Tokens], config: DynPLConfig, seed: int, scratch: Path
+    ) -> torch.Tensor:
+        wants_corpus = (
+            self.run.recipe == "paper" if self.run.word_vector_corpus is None else self.run.word_vector_corpus
+        )
+        if wants_corpus and (notes := iter_corpus(self.run.dataset, self.run.fold)) is not None:
+            token_ids = iter_token_ids(tokenizer, (text for _, text in notes), None, "Tokenising the corpus")
+            corpus = [Tokens.collect(token_ids, scratch / "corpus.tokens")]
+        if config.freeze_embeddings:
+            return torch.from_numpy(train_word_vectors(corpus, config.vocab_size, config.embedding_size, seed))
+        # Vectors that go on learning need only a start. Each gets the same length, or rare words would go unseen.
+        vectors = torch.from_numpy(train_word_vectors(corpus, config.vocab_size, config.embedding_size, seed, 1))
+        return F.normalize(vectors - vectors.mean(0)) * VECTOR_SCALE * math.sqrt(config.embedding_size)
 
     def collator(self, model: DynPLModel, tokenizer: Any) -> Any:
         collate = DynPLCollator(tokenizer, model.config)
@@ -138,9 +159,10 @@ class DynPLFamily(Family):
         if self.run.freeze_extractor or not self.outcome_rates:
             args.gate_threshold = None
         if self.run.freeze_extractor:
-            logger.info("Training the extractor alone.")
-            self.extracting_only = True
-            yield copy.copy(args)
+            if not (self.parent and set(model.config.problem_codes) <= set(self.parent.model.config.problem_codes)):
+                logger.info("Training the extractor alone.")
+                self.extracting_only = True
+                yield copy.copy(args)
             logger.info("Training the outcomes on the frozen extractor.")
             self.extracting_only = False
             model.extractor.requires_grad_(False)
@@ -162,12 +184,18 @@ class DynPLFamily(Family):
     @torch.no_grad()
     def finish(self, model: DynPLModel, train: Examples, validation: Examples) -> None:
         layer = model.outcome_layer
-        average = score_problem_lists(model, train)["problem_logits"].mean(axis=0, dtype="float64")
+        trained, scored = score_problem_lists(model, train), score_problem_lists(model, validation)
+        average = trained["problem_logits"].mean(axis=0, dtype="float64")
         layer.recenter(torch.from_numpy(average).to(layer.center))
-        layer.scale.fill_(1)
-        layer.shift.zero_()
-        scored = score_problem_lists(model, validation)
-        for index, (labels, logits) in enumerate(zip(scored["labels"].T, scored["logits"].T, strict=True)):
-            layer.scale[index], layer.shift[index] = fit_platt(labels, logits)
+        for index in range(len(model.config.outcomes)):
+            fitting, held_out = (
+                (part["problem_logits"] - average, part["labels"][:, index]) for part in (trained, scored)
+            )
+            parameters = torch.cat([layer.weight[index], layer.bias[index, None]]).cpu().numpy()
+            if self.run.recipe == "default":
+                parameters = refit_outcome(fitting, held_out, parameters)
+                layer.weight[index], layer.bias[index] = torch.from_numpy(parameters[:-1]), float(parameters[-1])
+            logits = held_out[0] @ parameters[:-1] + parameters[-1]
+            layer.scale[index], layer.shift[index] = fit_platt(held_out[1], logits)
         thresholds = fit_thresholds(scored["problem_labels"], scored["problem_logits"])
         model.problem_thresholds.copy_(torch.from_numpy(thresholds))

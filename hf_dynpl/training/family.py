@@ -8,12 +8,14 @@ from typing import Any, ClassVar
 from hf_dynpl.evaluation.examples import Examples
 from hf_dynpl.training.arguments import ClinicalTrainingArguments, RunArguments
 from hf_dynpl.training.data import TrainingData
+from hf_dynpl.training.fine_tuning import Parent
 
 
 class Family(ABC):
     """`make_tokenizer` and `make_model` run once, on the main process. The rest runs on every process."""
 
     models: ClassVar[tuple[str, ...]]  # The values of --model that this family trains.
+    parent: Parent | None = None  # Its weights replace those of `make_model` wherever it has them.
 
     def __init__(self, run: RunArguments, data: TrainingData) -> None:
         self.run, self.data = run, data

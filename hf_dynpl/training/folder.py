@@ -81,9 +81,9 @@ class RunFolder:
         (self.path / CONFIG_NAME).unlink(missing_ok=True)
         for file in sorted(saved.iterdir(), key=lambda file: file.name == CONFIG_NAME):
             file.replace(self.path / file.name)
+        self._settings.unlink()
         for checkpoint in () if keep_checkpoints else checkpoints(self.path):
             shutil.rmtree(checkpoint)
-        self._settings.unlink()
         self._lock.release()
         shutil.rmtree(self.work)
 

@@ -1,26 +1,26 @@
 """A whole training run: from a built dataset to a finished model folder."""
 
 import logging
-import os
 import shutil
+import tempfile
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-import torch
 import transformers
 from transformers import set_seed
 
 from hf_dynpl.auto import load_model
 from hf_dynpl.evaluation.examples import Examples, Tokens, tokenize_split
-from hf_dynpl.models.ops import has_fast_bfloat16
 from hf_dynpl.training.arguments import ClinicalTrainingArguments, RunArguments, reject_unknown
 from hf_dynpl.training.data import TrainingData
 from hf_dynpl.training.dynpl import DynPLFamily
 from hf_dynpl.training.family import Family
+from hf_dynpl.training.fine_tuning import Parent, inherited_access
 from hf_dynpl.training.folder import RunFolder
+from hf_dynpl.training.launch import training_arguments
 from hf_dynpl.training.support_set import SupportSetFamily
-from hf_dynpl.training.trainer import ClinicalTrainer, last_whole_checkpoint
+from hf_dynpl.training.trainer import ClinicalTrainer
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +42,10 @@ def train(**options: Any) -> Path:
     reject_unknown("option", options, [*run_names, *(known.name for known in fields(ClinicalTrainingArguments))])
     if missing := [name for name in ("dataset", "output_dir") if not options.get(name)]:
         raise ValueError(f"--{missing[0].replace('_', '-')} is required.")
+    transformers.logging.disable_progress_bar()  # Of saving and loading weights, which take no time.
+    parent = Parent.load(options["init_from"]) if options.get("init_from") else None
+    if parent:
+        options.setdefault("model", parent.kind)
     run = RunArguments(**{name: options[name] for name in run_names & options.keys()})
     reject_unknown("model", [run.model], list(FAMILIES))
     reject_unknown("recipe", [run.recipe], ["default", "paper"])
@@ -49,61 +53,24 @@ def train(**options: Any) -> Path:
         if options.get(name) is not None and options[name] is not False:
             flag = f"--{name.replace('_', '-')}"
             raise ValueError(f"{flag} does not apply to --model {run.model} with these options. Leave it out.")
-    transformers.logging.disable_progress_bar()  # Of saving and loading weights, which take no time.
 
+    settings = {name: value for name, value in (options | asdict(run)).items() if name not in INCIDENTAL}
     data = TrainingData.load(run)
-    family = FAMILIES[run.model](run, data)
-    args = _training_arguments(family.recipe(), {name: options[name] for name in options.keys() - run_names})
-    folder = RunFolder(args.output_dir)
-    try:
-        with args.main_process_first(local=False, desc="preparation"):
-            if args.process_index == 0:
-                settings = {name: value for name, value in (options | asdict(run)).items() if name not in INCIDENTAL}
-                folder.claim(settings | {"dataset": data.manifest.fingerprint}, run.overwrite)
-                _prepare(family, folder, args.seed)
-        _fit(family, folder, args)
-    finally:
-        folder.release()
+    with tempfile.TemporaryDirectory() as parent_encoder:
+        family = FAMILIES[run.model](parent.inherit(run, data, Path(parent_encoder)) if parent else run, data)
+        family.parent = parent
+        args = training_arguments(family.recipe(), {name: options[name] for name in options.keys() - run_names})
+        settings |= {"dataset": data.manifest.fingerprint, "batch size": args.step_rows}
+        folder = RunFolder(args.output_dir)
+        try:
+            with args.main_process_first(local=False, desc="preparation"):
+                if args.process_index == 0:
+                    folder.claim(settings, run.overwrite)
+                    _prepare(family, folder, args.seed)
+            _fit(family, folder, args)
+        finally:
+            folder.release()
     return folder.path
-
-
-def _training_arguments(recipe: dict[str, Any], given: dict[str, Any]) -> ClinicalTrainingArguments:
-    """The user's arguments over the recipe's, with the device and the precision chosen."""
-    if given.get("push_to_hub"):
-        raise ValueError("--push-to-hub would upload the whole output folder. Upload the finished model instead.")
-    if given.get("load_best_model_at_end") or given.get("metric_for_best_model"):
-        logger.info("Training always ends with the best validated weights, by the recipe's own score.")
-    if "num_train_epochs" in given:
-        recipe.pop("max_steps", None)  # Steps would win over the epochs that were asked for.
-    use_cpu = given.get("use_cpu") or not torch.cuda.is_available()
-    parts = int(os.environ.get("WORLD_SIZE", 1)) * given.get("gradient_accumulation_steps", 1)
-    interval = given.get("eval_steps"), given.get("save_steps")
-    defaults = {
-        "per_device_train_batch_size": max(recipe.pop("batch_size") // parts, 1),
-        "bf16": not given.get("fp16") and has_fast_bfloat16(torch.device("cpu" if use_cpu else "cuda")),
-        "dataloader_pin_memory": not use_cpu,
-        "eval_strategy": "steps" if interval[0] else "epoch",
-        "save_strategy": "steps" if interval[1] else "epoch",
-        "logging_steps": 50,
-        "disable_tqdm": False,
-        "report_to": "none",
-        "ddp_find_unused_parameters": False,
-        "ddp_timeout": 24 * 3600,  # The other processes wait while the first learns the word vectors.
-    }
-    fixed = {
-        "use_cpu": use_cpu,
-        "output_dir": str(Path(given["output_dir"]).expanduser()),
-        "load_best_model_at_end": False,
-        "metric_for_best_model": None,
-    }
-    args = ClinicalTrainingArguments(**defaults | recipe | given | fixed)
-    if args.n_gpu > 1:
-        logger.info("Training on one GPU. `accelerate launch train_scripts/train.py` uses several.")
-        args._n_gpu = 1
-    logger.info(
-        "Device: %s, in %s.", args.device.type, "bfloat16" if args.bf16 else "float16" if args.fp16 else "float32"
-    )
-    return args
 
 
 def _examples(family: Family, folder: RunFolder) -> tuple[Examples, Examples]:
@@ -123,10 +90,14 @@ def _prepare(family: Family, folder: RunFolder, seed: int) -> None:
     for name in ("train", "validation"):
         tokenize_split(tokenizer, family.data.splits[name], folder.work / f"{name}.tokens")
     model = family.make_model(tokenizer, *_examples(family, folder), seed, folder.work)
+    if family.parent:
+        family.parent.hand_over(model)
     _save(model, tokenizer, folder.work / "draft").rename(folder.initial)
 
 
 def _fit(family: Family, folder: RunFolder, args: ClinicalTrainingArguments) -> None:
+    if not folder.initial.exists():
+        raise FileNotFoundError(f"This process cannot see {folder.path}. Every machine must share the output folder.")
     model, tokenizer = load_model(folder.initial)
     train, validation = _examples(family, folder)
     for index, stage in enumerate(family.stages(model, args)):
@@ -140,18 +111,20 @@ def _fit(family: Family, folder: RunFolder, args: ClinicalTrainingArguments) -> 
             processing_class=tokenizer,
             validate=family.validate,
         )
-        trainer.train(last_whole_checkpoint(Path(stage.output_dir)))
-        # From here on the model computes in float32, as it will for its users.
-        trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False)
+        named = stage.resume_from_checkpoint if stage is args else None
+        trainer.train(True if str(named).lower() in ("none", "true") else named)
 
     family.finish(model, train, validation)
     run, figures = family.run, family.validate(model, validation)
     model.config.provenance |= family.data.provenance(run) | {
         "model": run.model,
         "recipe": run.recipe,
-        "training": {name: getattr(args, name) for name in RECORDED} | {"batch_size": trainer.sampler.step_rows},
+        "training": {name: getattr(args, name) for name in RECORDED}
+        | {"batch_size": args.step_rows, "processes": args.world_size},
         "validation": {name: value for name, value in figures.items() if name != "score"},
     }
+    model.config.provenance["data_access"] = family.data.manifest.access  # The card must tell generated notes.
+    model.config.provenance["access"] = inherited_access(model.config.provenance)
     if args.process_index == 0:
         folder.finish(_save(model, tokenizer, folder.work / "draft"), run.keep_checkpoints)
         logger.info("Saved the model in %s.", folder.path)

@@ -69,9 +69,8 @@ class ClinicalTrainer(Trainer):
     ) -> None:
         args.remove_unused_columns = False
         seed = args.seed if args.data_seed is None else args.data_seed
-        step_rows = args.train_batch_size * args.gradient_accumulation_steps * args.world_size
         self.sampler = EpochSampler(
-            train_dataset.lengths, step_rows, seed, lambda: self.state.global_step, args.group_batches_by_length
+            train_dataset.lengths, args.step_rows, seed, lambda: self.state.global_step, args.group_batches_by_length
         )
         # Counted in steps, an epoch's validation always comes before any checkpoint of the same step.
         if args.eval_strategy == IntervalStrategy.EPOCH:
@@ -89,10 +88,18 @@ class ClinicalTrainer(Trainer):
         self.add_callback(_ValidateLastStep)
 
     def train(self, resume_from_checkpoint: Any = None, *args: Any, **kwargs: Any) -> Any:
-        """Train, and leave the model with its best validated weights, computing in float32."""
+        """Train, and leave the model with its best validated weights, computing in float32.
+
+        `resume_from_checkpoint=True` resumes from the last whole checkpoint, if there is one.
+        """
         if resume_from_checkpoint is True:
             resume_from_checkpoint = last_whole_checkpoint(Path(self.args.output_dir))
         if resume_from_checkpoint:
+            if not (Path(resume_from_checkpoint) / PROGRESS_FILE).exists():
+                raise FileNotFoundError(
+                    f"{resume_from_checkpoint} is not a whole checkpoint. Leave --resume-from-checkpoint out to resume "
+                    "from the last one that is."
+                )
             logger.info("Resuming from %s.", resume_from_checkpoint)
             self.progress = Progress.load(Path(resume_from_checkpoint) / PROGRESS_FILE)
             self.best_weights = load_file(Path(resume_from_checkpoint) / BEST_WEIGHTS_FILE)
@@ -186,10 +193,11 @@ class ClinicalTrainer(Trainer):
 
     def _save_checkpoint(self, model: Any, trial: Any) -> None:
         """Older checkpoints go only once this one is whole on every process."""
+        folder = Path(self.args.output_dir) / f"{PREFIX_CHECKPOINT_DIR}-{self.state.global_step}"
+        (folder / PROGRESS_FILE).unlink(missing_ok=True)
         super()._save_checkpoint(model, trial)
         self.accelerator.wait_for_everyone()
         if self.args.should_save:
-            folder = Path(self.args.output_dir) / f"{PREFIX_CHECKPOINT_DIR}-{self.state.global_step}"
             save_file(self.best_weights, folder / BEST_WEIGHTS_FILE)
             self.progress.save(folder / PROGRESS_FILE)
             found = checkpoints(folder.parent)

@@ -8,13 +8,14 @@ from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, tr
 from transformers import PreTrainedTokenizerFast
 
 from hf_dynpl.evaluation.examples import iter_texts, iter_token_ids
-from hf_dynpl.models.word_encoding import split_note
+from hf_dynpl.models.pipeline_base import text_batches
+from hf_dynpl.models.word_encoding import split_words
 
-PAD, UNKNOWN = "[PAD]", "[UNK]"
+SPECIAL_WORDS = PAD, UNKNOWN = "[PAD]", "[UNK]"
 
 # What marks each kind of de-identification tag, tried in this order.
 _TAGS = {
-    "date": r"date|month|year|holiday|(?<=\*)\s*\d+[-/]\d|(?<=\*)\d{4}(?=\*)",
+    "date": r"date|month|year|holiday|(?<=\*)[\s\x00]*\d+[-/]\d|(?<=\*)\d{4}(?=\*)",
     "phone": r"phone|pager|fax",
     "location": r"hospital|location|address|state|country|university|company",
     "name": r"name",
@@ -42,7 +43,7 @@ _TOKEN = "|".join(
 
 
 def _backend(words: Iterable[str]) -> Tokenizer:
-    tokenizer = Tokenizer(models.WordLevel({word: i for i, word in enumerate([PAD, UNKNOWN, *words])}, UNKNOWN))
+    tokenizer = Tokenizer(models.WordLevel({word: i for i, word in enumerate([*SPECIAL_WORDS, *words])}, UNKNOWN))
     replacements = (normalizers.Replace(Regex(pattern), text) for pattern, text in _REPLACEMENTS)
     # Decomposing, unlike composing, keeps an accent inside its letter's offsets.
     tokenizer.normalizer = normalizers.Sequence([normalizers.NFKD(), normalizers.Lowercase(), *replacements])
@@ -69,8 +70,11 @@ def learn_vocabulary(train: Any, min_patients: int) -> list[str]:
     The vocabulary ships with the model, so a word that could point to one patient must not be in it.
     """
     counter = _backend([])
-    trainer = trainers.WordLevelTrainer(vocab_size=2**31, min_frequency=min_patients, show_progress=False)
-    counter.train_from_iterator((part for text in iter_texts(train) for _, part in split_note(text)), trainer)
+    trainer = trainers.WordLevelTrainer(vocab_size=2**31, show_progress=False)
+    distinct = (
+        {word for text in batch for word in split_words(text)} for batch in text_batches(iter_texts(train), 1024)
+    )
+    counter.train_from_iterator(map(list, distinct), trainer)
     candidates = sorted(counter.get_vocab())
 
     # For each word, the first few patients who use it, and then only a count of its notes.

@@ -13,11 +13,13 @@ from hf_dynpl.evaluation.examples import Tokens
 # Several threads give other vectors on each run. They are used only where one would take many minutes.
 REPEATABLE_TOKENS = 100_000_000
 # Five passes over a small corpus leave all vectors nearly alike.
-FEWEST_EPOCHS, MOST_EPOCHS, FEWEST_WORDS_READ = 5, 50, 10_000_000
+MOST_EPOCHS, FEWEST_WORDS_READ = 50, 10_000_000
 _COUNTING_TOKENS = 1 << 24
 
 
-def train_word_vectors(corpus: list[Tokens], vocab_size: int, size: int, seed: int) -> np.ndarray:
+def train_word_vectors(
+    corpus: list[Tokens], vocab_size: int, size: int, seed: int, fewest_epochs: int = 5
+) -> np.ndarray:
     """(vocab_size, size) CBOW vectors. Id 0, the padding, is zero; id 1, the unknown word, stays random."""
     counts = np.zeros(vocab_size, dtype=np.int64)
     for tokens in corpus:
@@ -25,7 +27,7 @@ def train_word_vectors(corpus: list[Tokens], vocab_size: int, size: int, seed: i
             counts += np.bincount(tokens.ids[start : start + _COUNTING_TOKENS], minlength=vocab_size)
     counts[:2] = 0
     total, keys = int(counts.sum()), np.arange(vocab_size).astype(str).astype(object)
-    epochs = int(np.clip(FEWEST_WORDS_READ // max(total, 1), FEWEST_EPOCHS, MOST_EPOCHS))
+    epochs = int(np.clip(FEWEST_WORDS_READ // max(total, 1), fewest_epochs, MOST_EPOCHS))
     progress = tqdm(total=epochs * sum(map(len, corpus)), desc="Word vectors", unit=" notes", leave=False, delay=1)
 
     class Sentences:

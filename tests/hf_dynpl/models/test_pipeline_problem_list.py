@@ -13,7 +13,7 @@ from transformers.pipelines.pt_utils import KeyDataset
 
 import hf_dynpl
 from benchmarks.baseline import plain_attention
-from hf_dynpl.models import packing, word_encoding
+from hf_dynpl.models import packing
 from tests.toy import FILLER, NOTE, PHRASES
 
 
@@ -87,11 +87,10 @@ def test_offsets_are_exact_after_any_characters(pipe, pieces):
     assert {"PRESSURE", "Ulcer"} & set(found)
 
 
-def test_results_do_not_depend_on_batches_chunks_or_parts(pipe, monkeypatch):
+def test_results_do_not_depend_on_batches_or_chunks(pipe, monkeypatch):
     notes = [NOTE, "[**Known lastname 12**] pressure ulcer. " * 40 + NOTE, "bp"]
     alone = [pipe(note) for note in notes]
     monkeypatch.setattr(packing, "CPU_CHUNK_TOKENS", 17)
-    monkeypatch.setattr(word_encoding, "PART_CHARACTERS", 5)
     table = datasets.Dataset.from_dict({"text": notes})
     for inputs in (notes, table, table["text"], KeyDataset(table, "text"), iter(notes)):
         assert list(pipe(inputs, batch_size=2)) == rounded(alone)

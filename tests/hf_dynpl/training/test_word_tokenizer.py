@@ -1,9 +1,12 @@
 import datasets
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
 from hf_dynpl.evaluation.examples import Tokens
+from hf_dynpl.models.word_encoding import encode_notes
 from hf_dynpl.training.word_tokenizer import learn_vocabulary, word_tokenizer
 from hf_dynpl.training.word_vectors import train_word_vectors
 
@@ -35,6 +38,18 @@ def test_offsets_cover_each_token_whole(tokenizer):
     text = "🙂 12mg [**Known firstname 3**] didn't cafe\u0301"
     spans = tokenizer(text, return_offsets_mapping=True)["offset_mapping"]
     assert [text[a:b] for a, b in spans] == ["🙂", "12mg", "[**Known firstname 3**]", "did", "n't", "cafe\u0301"]
+
+
+PIECES = [*" ".join(CASES).split(), " ", "  ", "\n", "\r\n", "\t", "\0", "[** ", "**]", "3-4", "n", "'t", "\u0130"]
+
+
+@settings(max_examples=200, deadline=None, derandomize=True)
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=20).map("".join), min_size=1, max_size=3))
+def test_encoding_each_distinct_word_once_changes_no_token_or_offset(tokenizer, texts):
+    expected = tokenizer(texts, return_offsets_mapping=True)
+    notes = encode_notes(tokenizer, texts, offsets=True)
+    assert [note.token_ids.tolist() for note in notes] == expected["input_ids"]
+    assert [note.offsets(list(range(len(note.token_ids)))) for note in notes] == expected["offset_mapping"]
 
 
 def test_truncation_keeps_the_end(tokenizer):

@@ -1,0 +1,52 @@
+"""Convolutions over packed notes, as one matrix product."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from .ops import product, round_rows
+
+
+def _blank_past_end(windows: torch.Tensor, remaining: np.ndarray, width: int) -> torch.Tensor:
+    """The convolutions are padded on the right: past its note's end, a window reads zeros."""
+    for step in range(1, windows.shape[1] // width):
+        windows[torch.from_numpy(np.flatnonzero(remaining == step)).to(windows.device), step * width :] = 0
+    return windows
+
+
+def _windows(vectors: torch.Tensor, remaining: np.ndarray) -> torch.Tensor:
+    """(tokens and a few zero rows, window * width): each token's vector, then those of the tokens after it."""
+    tokens, width = len(remaining), vectors.shape[1]
+    overlapping = vectors.contiguous().as_strided((tokens, (len(vectors) - tokens + 1) * width), (width, 1))
+    return round_rows(_blank_past_end(overlapping.clone(memory_format=torch.contiguous_format), remaining, width))
+
+
+class _Convolve(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, vectors: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor, remaining: np.ndarray
+    ) -> torch.Tensor:
+        ctx.save_for_backward(vectors, weight)
+        ctx.remaining = remaining
+        return product(_windows(vectors, remaining), weight.T, bias)[: len(remaining)]
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        (vectors, weight), tokens = ctx.saved_tensors, len(ctx.remaining)
+        gradient, d_vectors = round_rows(gradient.contiguous()), None
+        if ctx.needs_input_grad[0]:
+            d_vectors, width = torch.zeros_like(vectors), vectors.shape[1]
+            d_windows = _blank_past_end(product(gradient, weight)[:tokens], ctx.remaining, width)
+            for step, part in enumerate(d_windows.split(width, dim=1)):
+                d_vectors[step : step + tokens] += part
+        return d_vectors, product(_windows(vectors, ctx.remaining).T, gradient).T, gradient.sum(0), None
+
+
+def convolve(vectors: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor, remaining: np.ndarray) -> torch.Tensor:
+    """(tokens, filters), from `vectors` (tokens + window - 1, width) and `weight` (filters, width, window).
+
+    `remaining` (tokens,) is how many tokens are left in each one's note, itself included.
+    """
+    return _Convolve.apply(vectors, weight.transpose(1, 2).flatten(1), bias, remaining)

@@ -1,0 +1,109 @@
+"""`--init-from`: starting from a saved model, on other data, with other outcomes or codes."""
+
+import copy
+import json
+import logging
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import PreTrainedConfig
+
+from dataset_builders.codes import PROBLEM_SETS, default_problem_sets
+from hf_dynpl.auto import load_model
+from hf_dynpl.models.configuration_base import ClinicalConfig
+from hf_dynpl.training.arguments import RunArguments, parse_json
+from hf_dynpl.training.data import TrainingData
+
+logger = logging.getLogger(__name__)
+
+# From the freest to share to the most guarded.
+ACCESS = ("synthetic", "open", "private", "credentialed")
+# Config fields that follow from the data or the encoder, beside those of the base classes.
+DERIVED = {"vocab_size", "outcomes", "task", "problem_counts", "support_size", "pad_token_id", "encoder_config"}
+# The config's lists that size the weights.
+LABEL_LISTS = ("problem_codes", "outcomes")
+
+
+@dataclass
+class Parent:
+    """The model that a run starts from."""
+
+    model: Any
+    tokenizer: Any
+
+    @classmethod
+    def load(cls, source: str) -> "Parent":
+        return cls(*load_model(source, dtype=torch.float32))
+
+    @property
+    def kind(self) -> str:
+        """Its value of --model."""
+        return getattr(self.model.config, "architecture", self.model.config.model_type)
+
+    def inherit(self, run: RunArguments, data: TrainingData, scratch: Path) -> RunArguments:
+        """The run, with the parent's architecture, encoder and, where they fit the data, problem sets."""
+        config = self.model.config
+        if run.model != self.kind:
+            raise ValueError(f"--init-from names a {self.kind} model, and --model a {run.model}. Leave --model out.")
+        if run.encoder is not None:
+            raise ValueError("--init-from brings its own encoder. Leave --encoder out.")
+        skipped = DERIVED.union(known.name for base in (PreTrainedConfig, ClinicalConfig) for known in fields(base))
+        settings = {known.name: getattr(config, known.name) for known in fields(config) if known.name not in skipped}
+        run = replace(run, model_config=json.dumps(settings | parse_json("--model-config", run.model_config)))
+
+        sets = config.provenance.get("problem_sets", [])
+        at_hand = {PROBLEM_SETS[name] for name in default_problem_sets(data.manifest.code_systems, "problem-list")}
+        if run.problems is None and sets and {PROBLEM_SETS[name] for name in sets} <= at_hand:
+            run.problems = ",".join(sets)
+        run.encoder = config.provenance.get("encoder")
+        if getattr(self.model, "encoder", None) is not None:
+            self.model.encoder.model.save_pretrained(scratch)
+            self.tokenizer.save_pretrained(scratch)
+            run.encoder = str(scratch)
+        return run
+
+    def hand_over(self, model: Any) -> None:
+        """Copy the weights into a new model: by name for labels and outcomes, and by position for all else."""
+        old_config, config = self.model.config, model.config
+        matches = {}
+        for name in LABEL_LISTS:
+            old = {label: index for index, label in enumerate(getattr(old_config, name, []))}
+            pairs = [(old[label], index) for index, label in enumerate(getattr(config, name, [])) if label in old]
+            matches[name] = torch.tensor(pairs, dtype=torch.long).view(-1, 2).unbind(1)
+        axes, old_weights = _label_axes(model), self.model.state_dict()
+        for name, target in model.state_dict().items():
+            if (source := old_weights.get(name)) is not None:
+                shared = (torch.arange(min(sizes)) for sizes in zip(source.shape, target.shape, strict=True))
+                places = [matches.get(axis, (both, both)) for axis, both in zip(axes[name], shared, strict=True)]
+                from_where, to_where = (torch.meshgrid(side, indexing="ij") for side in zip(*places, strict=True))
+                target[to_where] = source[from_where]
+        kept, total = len(matches["problem_codes"][0]), len(config.problem_codes)
+        logger.info("%d of the %d problems start from the saved model's weights.", kept, total)
+        config.provenance["parent"] = old_config.provenance
+        if "encoder" in old_config.provenance:
+            config.provenance["encoder"] = old_config.provenance["encoder"]
+
+
+def inherited_access(provenance: dict[str, Any]) -> str:
+    """A model is as guarded as the most guarded data that it or its parent learned from. Unknown data is private."""
+    own = provenance["access"]
+    return max(own, provenance.get("parent", {"access": own}).get("access", "private"), key=ACCESS.index)
+
+
+def _label_axes(model: Any) -> dict[str, list[str]]:
+    """For each weight, the list that each of its axes runs over, found by building the model with two sizes of each."""
+
+    def shapes(sizes: dict[str, int]) -> dict[str, torch.Size]:
+        config = copy.deepcopy(model.config)
+        for name, size in sizes.items():
+            setattr(config, name, [str(index) for index in range(size)])
+        with torch.device("meta"):
+            return {name: tensor.shape for name, tensor in type(model)(config).state_dict().items()}
+
+    large = 100_000  # More than any width that is capped by the number of labels.
+    growth = dict(enumerate(LABEL_LISTS, start=1))
+    before = shapes(dict.fromkeys(LABEL_LISTS, large))
+    after = shapes({name: large + extra for extra, name in growth.items()})
+    return {name: [growth.get(b - a, "") for a, b in zip(before[name], after[name], strict=True)] for name in before}

@@ -1,0 +1,68 @@
+"""Starting each problem's attention on the words that go with it in the training notes.
+
+In a note of thousands of words, uniform attention gives a problem's few phrases almost no gradient, and a head can
+spend most of a short run before it finds them.
+"""
+
+import math
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from scipy import sparse
+
+from hf_dynpl.evaluation.examples import Examples
+from hf_dynpl.models.collation import DynPLCollator
+from hf_dynpl.models.modeling_dynpl import DynPLModel
+from hf_dynpl.models.packing import PackedNotes
+
+KEYWORDS = 3
+# A keyword's attention logit, and its part in the problem's score, above those of an average n-gram.
+KEYWORD_LOGIT, KEYWORD_SCORE = 8.0, 4.0
+SAMPLED_NOTES, SAMPLED_TOKENS = 256, 256
+
+
+def find_keywords(model: DynPLModel, train: Examples) -> tuple[np.ndarray, np.ndarray]:
+    """For each problem, the ids of the words that a note's having correlates with it most, and those correlations."""
+
+    def presence(rows: list[np.ndarray], columns: int) -> sparse.csr_array:
+        starts = np.cumsum([0, *map(len, rows)])
+        return sparse.csr_array((np.ones(starts[-1], np.float32), np.concatenate(rows), starts), (len(rows), columns))
+
+    collate = DynPLCollator(None, model.config)
+    words = presence([np.unique(ids) for ids in train.tokens], model.config.vocab_size)
+    problems = [np.flatnonzero(collate.problem_labels(codes) == 1) for codes in train.columns["codes"]]
+    labels = presence(problems, len(model.config.problem_codes))
+    word_rates, together = words.mean(axis=0), (labels.T @ words).tocsr()
+    ids, correlations = [], []
+    for problem, rate in enumerate(labels.mean(axis=0)):
+        covariance = together[[problem]].toarray()[0] / len(train) - rate * word_rates
+        correlation = covariance / np.sqrt((rate * (1 - rate) * word_rates * (1 - word_rates)).clip(min=1e-12))
+        ids.append(np.argsort(-correlation, kind="stable")[:KEYWORDS])
+        correlations.append(correlation[ids[-1]].clip(min=0))
+    return np.array(ids), np.array(correlations)
+
+
+@torch.no_grad()
+def start_on_keywords(model: DynPLModel, train: Examples) -> None:
+    """Point each query and readout along the direction that best tells its keywords from other n-grams."""
+    extractor = model.eval().extractor
+
+    def features(notes: list[np.ndarray]) -> torch.Tensor:
+        packed = PackedNotes(torch.from_numpy(np.concatenate(notes)).long(), np.array([len(ids) for ids in notes]))
+        return torch.cat([extractor.ngram_features(chunk, torch.float32) for chunk in packed.chunks(extractor.reach)])
+
+    longest = np.argsort(-train.lengths.clip(max=SAMPLED_TOKENS), kind="stable")[:SAMPLED_NOTES]
+    usual = features([train.tokens[row][:SAMPLED_TOKENS] for row in longest])
+    mean, spread = usual.mean(0), usual.T.cov(correction=0)
+    ids, correlation = find_keywords(model, train)
+    # Each keyword alone, through the first convolution.
+    keywords = features(list(ids.reshape(-1, 1)))[:: len(extractor.convolutions)].view(*ids.shape, -1) - mean
+    shares = F.normalize(torch.from_numpy(correlation).float() ** 4, p=1, dim=1)
+    targets = (shares[:, :, None] * keywords).sum(1)
+    ridge = (0.1 * spread.diag().mean() + 1e-6) * torch.eye(len(spread))
+    directions = torch.linalg.solve(spread + ridge, targets.T).T
+    directions /= (directions * keywords[:, 0]).sum(1, keepdim=True).clamp(min=len(spread) / 4)
+    extractor.queries.weight.copy_(directions * KEYWORD_LOGIT * math.sqrt(len(spread)))
+    extractor.readouts.weight.copy_(directions * KEYWORD_SCORE)
+    extractor.readouts.bias.sub_(extractor.readouts.weight @ mean)

@@ -1,0 +1,89 @@
+import csv
+import json
+import shutil
+
+import pytest
+import torch
+
+import hf_dynpl
+from dataset_builders import TableBuilder
+from hf_dynpl.auto import load_model
+from hf_dynpl.evaluation.run import evaluate_model
+from hf_dynpl.training.fine_tuning import inherited_access
+from hf_dynpl.training.run import train
+from tests import toy
+
+STILL = toy.QUICK | {"max_steps": 1, "learning_rate": 0.0, "part_learning_rates": "{}"}
+
+
+@pytest.fixture(scope="module")
+def other_hospital(tmp_path_factory):
+    """No `skin`, a new code with new words, `returned` only, and a new outcome that follows the new code."""
+    folder = tmp_path_factory.mktemp("other")
+    with toy.write_table(folder / "toy.csv", seed=5).open(newline="") as stream:
+        rows = list(csv.DictReader(stream))
+    for row in rows:
+        row["text"] = row["text"].replace("pressure ulcer", "femur fracture")
+        row["codes"] = row["codes"].replace("skin", "bone")
+        row["surgery"] = int("bone" in row["codes"])
+    (folder / "other.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    TableBuilder.build(folder / "dataset", path=folder / "other.jsonl", outcome_columns=["surgery", "returned"])
+    return str(folder / "dataset")
+
+
+def by_code(listed):
+    return {item["code"]: item["probability"] for item in listed if item["code"] not in ("skin", "bone")}
+
+
+def test_dynpl_starts_where_its_parent_ended_whatever_the_order_of_labels(toy_model, other_hospital, tmp_path):
+    child = hf_dynpl.pipeline(train(dataset=other_hospital, output_dir=str(tmp_path), init_from=toy_model, **STILL))
+    parent, note = hf_dynpl.pipeline(toy_model), toy.NOTE + " femur"
+    assert [code.replace("bone", "skin") for code in child.model.config.problem_codes] != (
+        parent.model.config.problem_codes
+    )
+    assert by_code(child(note)["problems"]) == pytest.approx(by_code(parent(note)["problems"]), abs=1e-6)
+    weights = [
+        pipe.model.outcome_layer.weight[1, pipe.model.config.problem_codes.index("heart")] for pipe in (parent, child)
+    ]
+    assert weights[0] == weights[1] != 0
+    assert child.model.config.provenance["parent"] == parent.model.config.provenance
+
+
+def test_one_flag_learns_new_words_codes_and_outcomes(cli, toy_model, other_hospital, tmp_path):
+    flags = ["--dataset", other_hospital, "--output-dir", tmp_path, *toy.flags(toy.QUICK | {"num_train_epochs": 4})]
+    assert cli("train", "--init-from", toy_model, *flags).status == 0
+    metrics = evaluate_model(*load_model(tmp_path), other_hospital)
+    assert metrics["problems"]["macro_auprc"] > 0.98
+    assert metrics["outcomes"]["surgery"]["auroc"] > 0.95
+    assert "Leave --model out" in cli("train", "--init-from", toy_model, "--model", "dual-stack", *flags).err
+
+
+def test_a_parents_extractor_can_stay_frozen(toy_model, toy_dataset, tmp_path):
+    options = toy.QUICK | {"num_train_epochs": 1, "outcomes": "returned", "freeze_extractor": True}
+    child = load_model(train(dataset=toy_dataset, output_dir=str(tmp_path), init_from=toy_model, **options))[0]
+    parent = load_model(toy_model)[0]
+    assert all(map(torch.equal, child.extractor.parameters(), parent.extractor.parameters()))
+
+
+@pytest.mark.parametrize("model", ["pooled-attention", "full-text-attention", "set-only"])
+def test_a_diagnosis_model_starts_where_its_parent_ended(model, toy_dataset, other_hospital, tmp_path):
+    options = toy.QUICK | {"model": model, "encoder": "tiny", "max_steps": 10}
+    parent = train(dataset=toy_dataset, output_dir=str(tmp_path / "parent"), **options)
+    child = train(dataset=other_hospital, output_dir=str(tmp_path / "child"), init_from=parent, **STILL)
+    question = {"text": toy.NOTE, "support": ["heart"], "ruled_out": ["lung"]}
+    expected = by_code(hf_dynpl.pipeline(parent)(question))
+    shutil.rmtree(parent)
+    assert by_code(hf_dynpl.pipeline(child)(question)) == pytest.approx(expected, abs=1e-5)
+    assert load_model(child)[0].config.provenance["encoder"] == "tiny"
+
+
+@pytest.mark.parametrize(
+    ("own", "parent", "expected"),
+    [
+        ("open", {"access": "credentialed"}, "credentialed"),
+        ("private", {"access": "synthetic"}, "private"),
+        ("synthetic", {}, "private"),
+    ],
+)
+def test_a_model_is_as_guarded_as_its_parent(own, parent, expected):
+    assert inherited_access({"access": own, "parent": parent}) == expected

@@ -1,0 +1,6 @@
+# One GPU, or the CPU where there is none. Training chooses the precision itself.
+compute_environment: LOCAL_MACHINE
+distributed_type: "NO"
+mixed_precision: "no"
+num_machines: 1
+num_processes: 1
