@@ -12,6 +12,8 @@ from .windowed_encoder import Windows, in_order, length_buckets, run_starts
 MANY_ROWS = 128
 # Up to this many keys, plain attention is twice as fast on a CPU as the fused kernel, and its weights are small.
 FEW_KEYS = 1024
+# Labels search in blocks of about this many numbers, so that memory does not grow with the number of labels.
+BLOCK_CELLS = 1 << 24
 
 
 def attend(queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
@@ -116,9 +118,12 @@ class LabelAttention(nn.Module):
         lengths, parts, places = windows.note_lengths, [], []
         for notes, positions, mask in length_buckets(run_starts(lengths), lengths, states.device):
             tokens = F.embedding(positions, states)[:, None]
-            queries = self.queries.expand(len(notes), 1, -1, -1)
-            found = attend(queries, tokens, tokens, mask)
-            parts.append((found[:, 0].float() * self.readouts).sum(dim=2))
+            step = max(BLOCK_CELLS // (len(notes) * max(tokens.shape[2:])), 1)
+            logits = [
+                (attend(queries.expand(len(notes), 1, -1, -1), tokens, tokens, mask)[:, 0].float() * readouts).sum(2)
+                for queries, readouts in zip(self.queries.split(step), self.readouts.split(step), strict=True)
+            ]
+            parts.append(torch.cat(logits, dim=1))
             places.append(notes)
         return in_order(parts, places)
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from huggingface_hub.errors import StrictDataclassError
@@ -11,7 +12,6 @@ from huggingface_hub.errors import StrictDataclassError
 from dataset_builders.codes import default_problem_sets, describe
 from hf_dynpl.evaluation.diagnosis import evaluate_diagnoses
 from hf_dynpl.evaluation.examples import Examples
-from hf_dynpl.evaluation.metrics import mean_defined
 from hf_dynpl.models.configuration_support_set import ARCHITECTURES, SupportSetConfig
 from hf_dynpl.models.modeling_support_set import SupportSetModel
 from hf_dynpl.models.support_collation import SupportSetCollator
@@ -25,7 +25,6 @@ from hf_dynpl.training.support_start import start_from_counts, start_from_names
 logger = logging.getLogger(__name__)
 
 FLAG_FIELDS = ("set_embeddings", "support_size", "support_sampling")
-DERIVED_FIELDS = {"architecture", "task", "encoder_config", "window_prefix", "window_suffix", "problem_counts"}
 MIN_CODE_COUNT = 1
 VALIDATION_SUPPORT = 3
 SETS_PER_NOTE = 4
@@ -48,28 +47,26 @@ class SupportSetFamily(Family):
     def __init__(self, run: RunArguments, data: TrainingData) -> None:
         super().__init__(run, data)
         self.task = "readmission" if "prior_codes" in data.splits["train"].column_names else "diagnosis"
-        asked = run.config_overrides(SupportSetConfig) | {
+        self.asked = run.config_overrides(SupportSetConfig) | {
             name: getattr(run, name) for name in FLAG_FIELDS if getattr(run, name) is not None
         }
-        if derived := sorted(asked.keys() & DERIVED_FIELDS):
-            raise ValueError(f"--model-config cannot set {derived[0]}, which follows from the model, data and encoder.")
-        needs_encoder = run.model != "set-only" or asked.get("set_embeddings") == "semantic"
+        needs_encoder = run.model != "set-only" or self.asked.get("set_embeddings") == "semantic"
         self.encoder = Encoder.open(run.encoder or DEFAULT_ENCODER) if needs_encoder or run.encoder else None
-        self.settings = config_settings(run, self.task, self.encoder) | asked
         self.plan = self._config({})  # A mistake in the settings shows before any work is done.
-        if asked.get("hidden_size", self.plan.hidden_size) != self.plan.hidden_size:
-            raise ValueError(f"hidden_size follows the encoder's, which is {self.plan.hidden_size}. Leave it out.")
         sets = default_problem_sets(data.manifest.code_systems, "diagnosis")
         self.labels = choose_labels(run, data, sets, MIN_CODE_COUNT)
         logger.info("Task: %s. Encoder: %s.", self.task, self.encoder.name if self.encoder else "none")
 
     def _config(self, derived: dict[str, Any]) -> SupportSetConfig:
-        settings = self.settings | derived | {"architecture": self.run.model, "task": self.task}
+        derived = derived | {"architecture": self.run.model, "task": self.task}
         if self.encoder is not None:
-            settings["hidden_size"] = self.encoder.config.hidden_size
-            settings["encoder_config"] = None if self.run.model == "set-only" else self.encoder.config
+            derived["hidden_size"] = self.encoder.config.hidden_size
+            derived["encoder_config"] = None if self.run.model == "set-only" else self.encoder.config
+        for name, value in derived.items():
+            if self.asked.get(name, value) != value:
+                raise ValueError(f"--model-config cannot set {name}, which follows from the model, data and encoder.")
         try:
-            return SupportSetConfig(**settings)
+            return SupportSetConfig(**config_settings(self.run, self.task, self.encoder) | self.asked | derived)
         except (StrictDataclassError, TypeError) as error:
             raise ValueError(f"--model-config has a value of the wrong type. {error}") from None
 
@@ -123,6 +120,5 @@ class SupportSetFamily(Family):
         size = VALIDATION_SUPPORT if size is None and self.task == "diagnosis" else size
         metrics = evaluate_diagnoses(model, examples, support_size=size, draws=1, analyses=False)["diagnoses"]
         figures = {name: metrics[name] for name in ("macro_auroc", "map", "ndcg_at_30") if metrics[name] is not None}
-        if self.run.recipe == "paper":
-            return figures | {"score": figures["ndcg_at_30"]}
-        return figures | {"score": mean_defined([metrics["macro_auroc"], metrics["map"]])}
+        deciding = ["ndcg_at_30"] if self.run.recipe == "paper" else ["macro_auroc", "map"]
+        return figures | {"score": fmean(figures[name] for name in deciding if name in figures)}

@@ -78,6 +78,7 @@ def plain_logits(model, note, support, ruled_out=()):
 @torch.no_grad()
 def test_a_batch_agrees_with_the_plain_equations(architecture, encoder, extras, monkeypatch):
     monkeypatch.setattr(support_layers, "MANY_ROWS", 8)
+    monkeypatch.setattr(support_layers, "BLOCK_CELLS", 500)
     model, texts = make_model(architecture, encoder, **extras), notes(14, 3, 9, 1)
     support, ruled_out = [[7, 1, 4], [], [0], []], [[2], [], [], [5, 11]] if extras else [[]] * 4
     labels = masks([1, 3], [], [0, 5], [2]).float()

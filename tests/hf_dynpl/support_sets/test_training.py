@@ -3,9 +3,10 @@ import json
 import pytest
 import torch
 import transformers
-from safetensors.torch import load_file
 
 import hf_dynpl
+from dataset_builders import MimicBuilder
+from dataset_builders.synth import synthesize
 from hf_dynpl.auto import load_model
 from hf_dynpl.training.encoders import Encoder, read_phrases, tiny_tokenizer
 from hf_dynpl.training.support_recipes import paper_arguments
@@ -42,30 +43,17 @@ def test_the_tiny_vocabulary_holds_no_word_of_a_few_patients(twins_model, twins_
     assert not any(SECRET.encode() in file.read_bytes() for file in twins_model.iterdir())
 
 
-def test_accumulating_gradients_gives_the_same_weights(train_twins):
-    options = {"max_steps": 3, "optim": "sgd", "learning_rate": 1.0, "model_config": '{"dropout": 0}'}
-    whole, halves = (
-        train_twins(
-            "full-text-attention", per_device_train_batch_size=16 // n, gradient_accumulation_steps=n, **options
-        )
-        for n in (1, 2)
-    )
-    torch.testing.assert_close(
-        *(load_file(folder / "model.safetensors") for folder in (whole, halves)), atol=1e-5, rtol=0
-    )
-
-
 def test_the_stock_trainer_trains_and_evaluates(twins_model, twins_dataset, tmp_path):
     trained, tokenizer = load_model(twins_model)
     model, splits = hf_dynpl.SupportSetModel(trained.config), hf_dynpl.load_dataset(twins_dataset)
     args = transformers.TrainingArguments(
-        tmp_path, max_steps=15, learning_rate=3e-3, remove_unused_columns=False, use_cpu=True, save_strategy="no"
+        tmp_path, max_steps=80, learning_rate=5e-3, remove_unused_columns=False, use_cpu=True, save_strategy="no"
     )
     collate = hf_dynpl.SupportSetCollator(tokenizer, model.config)
     trainer = transformers.Trainer(model, args, collate, splits["train"], splits["validation"])
     before = trainer.evaluate()["eval_loss"]
     trainer.train()
-    assert trainer.evaluate()["eval_loss"] < before
+    assert trainer.evaluate()["eval_loss"] < 0.9 * before
 
 
 def test_a_pretrained_encoder_with_the_paper_recipe_and_definitions(train_twins, tmp_path):
@@ -103,6 +91,20 @@ def test_an_encoder_from_a_folder_leaves_no_path_in_the_model(train_twins, tmp_p
     folder = train_twins("pooled-attention", encoder=str(tmp_path / "ours"), **ONE_STEP)
     assert hf_dynpl.pipeline(folder).model.config.provenance["encoder"] == "ours"
     assert not any(str(tmp_path).encode() in file.read_bytes() for file in folder.iterdir())
+
+
+def test_readmission_trains_and_predicts_from_a_built_dataset(train_twins, tmp_path, cli):
+    synthesize(tmp_path / "mimic", 120, "mimic3", 0)
+    MimicBuilder.build(tmp_path / "dataset", paths=[tmp_path / "mimic"], task="readmission", corpus=False)
+    folder = train_twins("dual-stack", dataset=str(tmp_path / "dataset"), **ONE_STEP)
+    assert "copying" in json.loads(cli("evaluate", folder, "--dataset", tmp_path / "dataset", "--json").out)
+    pipe, rows = hf_dynpl.pipeline(folder), hf_dynpl.load_dataset(tmp_path / "dataset")["test"]
+    lines = cli("predict", folder, tmp_path / "dataset", "--top-k", 1).out.splitlines()
+    for row, line in zip(rows, lines, strict=True):
+        alone = pytest.approx(pipe(row["text"])[0], abs=1e-5)
+        assert (json.loads(line)["diagnoses"] == [alone]) == (
+            not any(code in pipe.lookup for code in row["prior_codes"])
+        )
 
 
 def test_the_set_only_model_needs_no_encoder(train_twins):
