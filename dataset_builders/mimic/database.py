@@ -4,7 +4,6 @@ import csv
 import errno
 import glob
 import os
-import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,10 +16,11 @@ import duckdb
 import pyarrow as pa
 
 from dataset_builders.manifest import Input
+from dataset_builders.mimic.faults import checked_cast, content_error
 from dataset_builders.mimic.files import verify
-from dataset_builders.mimic.schemas import NOTE_TABLES, SCHEMAS, UNIQUE, Kind
+from dataset_builders.mimic.pipes import Pipe, can_pipe
+from dataset_builders.mimic.schemas import NOTE_TABLES, SCHEMAS, UNIQUE
 from dataset_builders.tables.decoding import open_text
-from dataset_builders.tables.records import shown
 
 _SETTINGS: dict[str, Any] = {
     "memory_limit": "2GB",
@@ -34,13 +34,6 @@ _CSV = (
     "header = true, auto_detect = false, delim = ',', quote = '\"', escape = '\"', "
     "max_line_size = 16000000, buffer_size = 32000000"
 )
-_BAD_VALUE = re.compile(r"bad value\|(\w+)\|(\w+)\|(.*)", re.DOTALL)
-_CSV_FAULTS = {
-    "Expected Number of Columns": "it has another number of cells than the header",
-    "unterminated quote": "a quote is not closed",
-    "Invalid unicode": "it is not UTF-8",
-    "Maximum line size": "it is longer than 16 MB, or a quote is not closed",
-}
 
 
 def literal(value: object) -> str:
@@ -61,12 +54,21 @@ class Database:
         self.connection.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")
         # Much of a build keeps only one core busy, so a second thread takes the work that can go on beside it.
         self.background, self.closing = ThreadPoolExecutor(1), Event()
-        self._checks = {table: self.background.submit(verify, file, self.closing) for table, file in tables.items()}
+        self._pipes = {table: Pipe() for table in NOTE_TABLES if table in tables and can_pipe(tables[table])}
+        self._checks = {
+            table: self.background.submit(verify, file, self.closing)
+            for table, file in tables.items()
+            if table not in self._pipes  # those are checked as they are read
+        }
 
     def close(self) -> None:
         self.closing.set()
+        for table in self._pipes.keys() & self._checks.keys():
+            self._pipes[table].drain()
         self.background.shutdown(cancel_futures=True)
         self.connection.close()
+        for pipe in self._pipes.values():
+            pipe.close()
 
     def inputs(self) -> list[Input]:
         return [check.result() for check in self._checks.values()]
@@ -81,6 +83,10 @@ class Database:
 
     def stream(self, sql: str, table: str | None, rows: int) -> Iterator[pa.Table]:
         """Yield a query's result `rows` at a time, after one table without rows. Any thread may call this."""
+        if table in self._pipes:
+            self._checks[table] = self.background.submit(
+                verify, self.files[table], self.closing, self._pipes[table].sink
+            )
         with self._explained(table), self.connection.cursor() as cursor:
             # With room for results, DuckDB reads on while the caller works on the last batch.
             cursor.execute("SET enable_progress_bar = false; SET max_streaming_buffer_size = '128MB'")
@@ -91,7 +97,7 @@ class Database:
     def load(self) -> None:
         for table, columns in SCHEMAS[self.schema].items():
             source = self._source(table)
-            typed = ", ".join(f"{_cast(column, kind)} AS {column}" for column, kind in columns.items())
+            typed = ", ".join(f"{checked_cast(column, kind)} AS {column}" for column, kind in columns.items())
             # Notes are too large to hold, and are read once, by `NoteStore`.
             form = "VIEW" if table in NOTE_TABLES else "TABLE"
             self.execute(f"CREATE {form} raw_{table} AS SELECT {typed} FROM {source}", table)
@@ -114,8 +120,9 @@ class Database:
                 header = next(csv.reader([stream.readline(1 << 16).removeprefix("\xef\xbb\xbf")]), [])
             types = {name.strip().lower() or f"_{at}": "VARCHAR" for at, name in enumerate(header)}
             listed = ", ".join(f"{literal(name)}: 'VARCHAR'" for name in types)
-            packing = literal("gzip" if file.suffix.lower() == ".gz" else "none")
-            source = f"read_csv({_path_literal(file)}, columns = {{{listed}}}, compression = {packing}, {_CSV})"
+            path = self._pipes[table].path if table in self._pipes else file
+            packing = literal("gzip" if path.suffix.lower() == ".gz" else "none")
+            source = f"read_csv({_path_literal(path)}, columns = {{{listed}}}, compression = {packing}, {_CSV})"
         if missing := [column for column in columns if column not in types]:
             names = ", ".join(f"{column} ({column.upper()})" for column in missing)
             raise ValueError(f"{file} lacks the column {names}. Use {self.schema}'s table as it was published.")
@@ -140,29 +147,9 @@ class Database:
             for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 if os.strerror(number) in message:
                     return OSError(number, os.strerror(number))
-        if table not in self.files:
+        if table not in self._checks:
             return error
-        file = self.files[table]
-        if damage := self._checks[table].exception():  # the cause of whatever DuckDB then saw
-            return damage
-        if bad := _BAD_VALUE.search(message):
-            column, kind, value = bad.groups()
-            expected = "a date, such as 2150-12-31 23:59:00" if kind == "time" else "a whole number"
-            found = f"{shown(value)} is not {expected}" if value else "a value is missing"
-            return ValueError(f"{file}, column {column} ({column.upper()}): {found}. Use the table as published.")
-        row = re.search(r"Error on Line: (\d+)", message)
-        fault = next((fault for sign, fault in _CSV_FAULTS.items() if sign in message), "it cannot be read")
-        return ValueError(f"{file}{f', row {row[1]}' if row else ''}: {fault}. Is it cut off? Download it again.")
-
-
-def _cast(column: str, kind: Kind) -> str:
-    text = f'"{column}"::VARCHAR'
-    if kind in ("text", "code"):
-        return text
-    # Left to itself, DuckDB would read a spreadsheet's 10/11/12 as a day in the year 10.
-    shape, sql_type = (r"\d{4}-\d\d-\d\d([ T].*)?", "TIMESTAMP") if kind == "time" else (r"-?\d+(\.0*)?", "BIGINT")
-    value = f"if(regexp_full_match(trim({text}), '{shape}'), TRY_CAST({text} AS {sql_type}), NULL)"
-    fail = f"error(concat('bad value|{column}|{kind}|', {text}))"
-    if kind != "key":
-        fail = f"if(trim({text}) <> '', {fail}, NULL)"
-    return f"coalesce({value}, {fail})"
+        if table in self._pipes:
+            self._pipes[table].drain()
+        # A damaged file is the cause of whatever DuckDB then saw in it.
+        return self._checks[table].exception() or content_error(self.files[table], message)

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from threading import Event
+from typing import IO
 
 from isal import igzip, isal_zlib
 
@@ -48,13 +50,17 @@ def is_synthetic(files: Sequence[Path]) -> bool:
     return all((root / _SYNTHETIC_MARKER).is_file() for root in roots)
 
 
-def verify(file: Path, stop: Event) -> Input:
-    """Fingerprint a file and, if it is gzipped, check its CRC, which DuckDB skips: flipped bits would alter notes."""
+def verify(file: Path, stop: Event, sink: IO[bytes] | None = None) -> Input:
+    """Fingerprint a file and, if it is gzipped, check its CRC, which DuckDB skips: flipped bits would alter notes.
+
+    The unpacked bytes go to `sink`, which is then closed, whatever happens.
+    """
     if file.suffix.lower() == ".gz":
         try:
-            with igzip.open(file) as stream:  # gzip's interface, at several times its speed
-                while not stop.is_set() and stream.read(1 << 22):
-                    pass
+            with sink or nullcontext(), igzip.open(file) as stream:  # as gzip.open, and several times as fast
+                while not stop.is_set() and (block := stream.read(1 << 20)):
+                    if sink:
+                        sink.write(block)
         except EOFError:
             raise ValueError(f"{file} is cut off: the gzip file is truncated. Download it again.") from None
         except (igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]  # its stub is wrong

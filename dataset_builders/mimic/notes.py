@@ -21,6 +21,8 @@ logger = logging.getLogger(__name__)
 
 _TEXT_SCHEMA = pa.schema({"text": pa.string()})
 _CORPUS_SCHEMA = pa.schema({"patient_id": pa.string(), "text": pa.string()})
+# This level is as quick as snappy, and its files are a third smaller.
+_CORPUS_FORMAT = {"compression": "zstd", "compression_level": -7, "use_dictionary": False, "write_statistics": False}
 _BATCH_NOTES = 8192
 
 
@@ -103,7 +105,7 @@ class NoteStore:
         for part in self._shards:
             file, content, size = folder / part_file(part, corpus=True), ContentHash(), 0
             file.parent.mkdir(exist_ok=True)
-            with pq.ParquetWriter(file, _CORPUS_SCHEMA, use_dictionary=False, write_statistics=False) as writer:
+            with pq.ParquetWriter(file, _CORPUS_SCHEMA, **_CORPUS_FORMAT) as writer:
                 for chosen, texts in self.by_shard(part, sql, _BATCH_NOTES):
                     notes = pa.table([chosen["patient_id"], texts.take(chosen["position"])], schema=_CORPUS_SCHEMA)
                     content.add(notes)

@@ -13,6 +13,7 @@ import duckdb
 import pytest
 
 from dataset_builders import MimicBuilder
+from dataset_builders.mimic.notes import NoteStore
 from tests.dataset_builders.helpers import is_private, rows_by_id, snapshot
 from tests.dataset_builders.mimic.hospital import random_hospital
 
@@ -23,7 +24,7 @@ def edited(table, edit, *, packed=False):
     def damage(raw):
         file = raw / f"{table}.csv.gz"
         data = file.read_bytes()
-        file.write_bytes(edit(data) if packed else gzip.compress(edit(gzip.decompress(data))))
+        file.write_bytes(edit(data) if packed else gzip.compress(edit(gzip.decompress(data)), 1))
 
     return damage
 
@@ -101,6 +102,18 @@ def test_damage_is_named_and_the_earlier_build_stays(folder, message):
         MimicBuilder.build(folder / "out", paths=[folder / "raw"])
     assert SECRET.decode() not in "".join(traceback.format_exception(caught.value))
     assert snapshot(folder) == before
+
+
+def test_an_early_failure_in_a_large_gzip_does_not_hang(folder, monkeypatch):
+    """The thread that unpacks it is still writing when the reader gives up."""
+    rows = (b"1,10,,," + b"word " * 200 + b",9999,2150-01-01,Nursing,Report,\n") * 100_000
+    edited("NOTEEVENTS", lambda data: data + b"a short row\n" + rows)(folder / "raw")
+    with pytest.raises(ValueError, match="another number of cells"):
+        MimicBuilder.build(folder / "out", paths=[folder / "raw"])
+    edited("NOTEEVENTS", lambda data: data.replace(b"a short row\n", b""))(folder / "raw")
+    monkeypatch.setattr(NoteStore, "_file", lambda *_: str(folder / "missing" / "shard"))
+    with pytest.raises(FileNotFoundError):
+        MimicBuilder.build(folder / "out", paths=[folder / "raw"])
 
 
 def test_a_gzip_of_several_members_is_whole(folder):
