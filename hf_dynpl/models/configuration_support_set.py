@@ -38,6 +38,7 @@ class SupportSetConfig(ClinicalEncoderConfig):
         fusion_size: The width of full text attention's transformer. By default, the paper's share of `hidden_size`.
         pooling: A note's vector is that of its `first` token (averaged over windows), or the `mean` of all.
         label_attention: Whether each label also searches the note's tokens for itself.
+        state_scale: A factor on the states that the labels search. Training chooses it to suit the encoder.
         pair_rank: The rank of a direct term from each given code to each label. 0 leaves it out.
         reads_ruled_out: Whether ruled-out codes are an input.
         dropout: Dropout outside the encoder.
@@ -58,6 +59,7 @@ class SupportSetConfig(ClinicalEncoderConfig):
     fusion_size: int | None = None
     pooling: str = "first"
     label_attention: bool = False
+    state_scale: float | int | None = None
     pair_rank: int = 0
     reads_ruled_out: bool = False
     dropout: float | int = 0.1

@@ -66,7 +66,7 @@ class SupportSetModel(ClinicalPreTrainedModel):
         states, windows = self.encoder(input_ids, attention_mask)
         states = dropout(states, self.config.dropout if self.training else 0)
         if self.label_attention is not None:
-            logits = logits + self.label_attention(states, windows)
+            logits = logits + self.label_attention(states * (self.config.state_scale or 1), windows)
         return EncodedNotes(self.fusion.prepare(states, windows), logits, windows)
 
     def answer(

@@ -9,7 +9,7 @@ from hf_dynpl.models.configuration_support_set import PAPER_WIDTH, SupportSetCon
 from hf_dynpl.training.arguments import RunArguments
 from hf_dynpl.training.encoders import Encoder
 
-BASE_LAYERS = 12
+BASE_LAYERS, BASE_ENCODER_RATE, RATE = 12, 3e-5, 2e-3
 SMALL_WIDTH, SMALL_LAYERS, SMALL_WINDOW = 128, 6, 128
 # The default recipe trains for EPOCHS, or for more where a small dataset would otherwise get too few steps.
 EPOCHS, MOST_EPOCHS, FEWEST_STEPS = 4, 30, 375
@@ -45,7 +45,7 @@ def paper_arguments(config: SupportSetConfig) -> dict[str, Any]:
         rate, warmup, steps, batch = 4e-5, 500, 200_000 if text_only else 250_000, 16
     return {
         "batch_size": batch,
-        **_optimiser(rate if text_only else 1e-4, rate if config.reads_text and not text_only else None),
+        **_optimiser(rate if text_only else 1e-4, {"encoder": rate} if config.reads_text and not text_only else {}),
         "warmup_steps": warmup,
         "max_steps": steps,
         "patience": 3 if full_text else 10,
@@ -55,23 +55,29 @@ def paper_arguments(config: SupportSetConfig) -> dict[str, Any]:
 def default_arguments(config: SupportSetConfig, rows: int, is_pretrained: bool) -> dict[str, Any]:
     """Narrow and shallow networks need higher rates than BERT-base, and small datasets need small batches."""
     batch = 32 if rows >= 3000 else 16 if rows >= 1000 else 8
-    rate, encoder_rate = 2e-3 * min(SMALL_WIDTH / config.hidden_size, 2), None
+    narrowness = min(SMALL_WIDTH / config.hidden_size, 2)
+    parts = {}
+    if narrowness < 1:
+        # The terms that score labels directly are shallow, and a wide encoder is no reason for them to learn slowly.
+        parts["label_bias"] = RATE
+        parts |= {"pair_term": RATE} if config.reads_support and config.pair_rank else {}
+        parts |= {"label_attention": RATE * narrowness**0.5} if config.reads_text and config.label_attention else {}
     if config.reads_text and is_pretrained:
         size = config.hidden_size * _layers(config.encoder_config) / (PAPER_WIDTH * BASE_LAYERS)
-        encoder_rate = min(3e-5 / size**0.75, rate)
+        parts["encoder"] = min(BASE_ENCODER_RATE / size**0.75, RATE)
     return {
         "batch_size": batch,
-        **_optimiser(rate, encoder_rate),
+        **_optimiser(RATE * narrowness, parts),
         "warmup_steps": 0.05,
         "num_train_epochs": min(max(EPOCHS, math.ceil(FEWEST_STEPS / math.ceil(rows / batch))), MOST_EPOCHS),
         "group_batches_by_length": config.reads_text,
     }
 
 
-def _optimiser(rate: float, encoder_rate: float | None) -> dict[str, Any]:
+def _optimiser(rate: float, parts: dict[str, float]) -> dict[str, Any]:
     return {
         "learning_rate": rate,
-        "part_learning_rates": None if encoder_rate is None else json.dumps({"encoder": encoder_rate}),
+        "part_learning_rates": json.dumps(parts) if parts else None,
         "weight_decay": 0.01,
         "lr_scheduler_type": "linear",
     }

@@ -1,6 +1,7 @@
 """Training the support-set models: their labels, starting weights and validation."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Any
 
 from huggingface_hub.errors import StrictDataclassError
 
-from dataset_builders.codes import default_problem_sets, describe
+from dataset_builders import read_titles
+from dataset_builders.codes import ProblemSets, default_problem_sets, describe
 from hf_dynpl.evaluation.diagnosis import evaluate_diagnoses
 from hf_dynpl.evaluation.examples import Examples
 from hf_dynpl.models.configuration_support_set import ARCHITECTURES, SupportSetConfig
@@ -94,7 +96,8 @@ class SupportSetFamily(Family):
             encoder = self.encoder.load()
             if model.encoder is not None:
                 model.encoder.model.load_state_dict(encoder.state_dict())
-            start_from_names(model, partial(read_phrases, encoder, fields, tokenizer), self._descriptions())
+            read = partial(read_phrases, encoder, fields, tokenizer)
+            start_from_names(model, read, self._descriptions(), self._members(train))
         if config.reads_text and config.max_windows:
             cut = int((train.lengths > config.max_windows * config.window_words).sum())
             limit = config.max_windows * (config.window_size or 0)
@@ -105,6 +108,12 @@ class SupportSetFamily(Family):
         sources = [Path(source) for source in split_names(self.run.definitions or "")]
         names = dict(zip(self.labels.counts, self.labels.names, strict=True))
         return list(describe(names, self.labels.code_map, sources).values())
+
+    def _members(self, train: Examples) -> list[dict[str, int]]:
+        counts = Counter(code for codes in train.columns["codes"] for code in codes or ())
+        title = ProblemSets(["free"], counts, titles=read_titles(self.run.dataset)).name
+        finer = ([code for code in self.labels.code_map[label] if code != label] for label in self.labels.counts)
+        return [{title(code): counts[code] for code in codes if counts[code]} for codes in finer]
 
     def collator(self, model: SupportSetModel, tokenizer: Any) -> SupportSetCollator:
         several = self.run.recipe == "default" and model.config.reads_support

@@ -1,6 +1,8 @@
 """Where a support-set model's weights start. With few cases a label, the start decides much of the end."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import torch
@@ -19,25 +21,44 @@ Reader = Callable[[Sequence[str]], torch.Tensor]
 PAIR_CASES, MOST_PAIRED_LABELS = 10, 2048
 # Cases added to both sides of each ratio, and the share of a pair's log ratio that the note is not expected to tell.
 PAIR_SMOOTHING, PAIR_WEIGHT = 2, 0.55
-READOUT_SCALE = 0.3
+READOUT_SCALE, STATE_LENGTH, MOST_MEMBERS = 0.3, 11, 12
 
 
-def _directions(read: Reader, phrases: Sequence[str]) -> torch.Tensor:
-    """Unit vectors, without what all the phrases have in common."""
-    states = read(phrases)
+def _directions(states: torch.Tensor) -> torch.Tensor:
+    """Unit vectors, without what all the states have in common."""
     return F.normalize(states - states.mean(dim=0))
 
 
+def _member_directions(read: Reader, members: Sequence[Mapping[str, int]]) -> torch.Tensor | float:
+    """For each label, the direction of its commonest codes' titles. "Other lung disease" says little by itself."""
+    common = [Counter(titles).most_common(MOST_MEMBERS) for titles in members]
+    entries = [(label, title, cases) for label, titles in enumerate(common) for title, cases in titles]
+    if not entries:
+        return 0.0
+    labels, titles, cases = zip(*entries, strict=True)
+    weighted = _directions(read(titles)) * torch.tensor(cases).sqrt()[:, None]
+    return F.normalize(weighted.new_zeros(len(members), weighted.shape[1]).index_add(0, torch.tensor(labels), weighted))
+
+
 @torch.no_grad()
-def start_from_names(model: SupportSetModel, read: Reader, descriptions: Sequence[str]) -> None:
-    """A label that was seen once can still be found by its name, and a semantic code is its description."""
+def start_from_names(
+    model: SupportSetModel, read: Reader, descriptions: Sequence[str], members: Sequence[Mapping[str, int]]
+) -> None:
+    """A label that was seen once can still be found by its name, and a semantic code is its description.
+
+    `members` has, for each label, the titles of the finer codes that it covers, with their training cases.
+    """
     if model.label_attention is not None:
-        names = _directions(read, model.config.problem_names)
+        states = read(model.config.problem_names)
+        names = F.normalize(_directions(states) + _member_directions(read, members))
         model.label_attention.queries.copy_(names)
         model.label_attention.readouts.copy_(READOUT_SCALE * names)
+        if model.config.state_scale is None:
+            # Encoders' states differ severalfold in length, and one start and one rate must suit them all.
+            model.config.state_scale = 2.0 ** round(math.log2(STATE_LENGTH / states.norm(dim=1).mean().item()))
     codes = model.set_embeddings
     if codes is not None and codes.descriptions is not None and codes.projection is not None:
-        codes.descriptions.copy_(_directions(read, descriptions))
+        codes.descriptions.copy_(_directions(read(descriptions)))
         torch.nn.init.eye_(codes.projection.weight)
         codes.codes.weight.zero_()
 

@@ -24,7 +24,7 @@ def train_twins(twins_dataset, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def twins_model(train_twins):
-    return train_twins("pooled-attention")
+    return train_twins("pooled-attention", num_train_epochs=8)
 
 
 @pytest.fixture(scope="session")

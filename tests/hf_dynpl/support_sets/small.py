@@ -20,7 +20,7 @@ ENCODERS = {
     "modernbert": lambda: ModernBertConfig(**SHAPE, **SPECIAL, num_hidden_layers=2, local_attention=8),
 }
 # All that the default recipe adds to the paper's architectures.
-EXTRAS = {"pooling": "mean", "label_attention": True, "pair_rank": 4, "reads_ruled_out": True}
+EXTRAS = {"pooling": "mean", "label_attention": True, "state_scale": 0.5, "pair_rank": 4, "reads_ruled_out": True}
 
 
 def make_config(architecture="pooled-attention", encoder="bert", **settings):

@@ -37,7 +37,8 @@ def plain_logits(model, note, support, ruled_out=()):
         tokens = model.encoder.model(input_ids=torch.tensor([[CLS, *note, SEP]])).last_hidden_state[0]
         pooled = tokens.mean(0) if config.pooling == "mean" else tokens[0]
         if config.label_attention:
-            found = (model.label_attention.queries @ tokens.T).softmax(1) @ tokens
+            scaled = tokens * config.state_scale
+            found = (model.label_attention.queries @ scaled.T).softmax(1) @ scaled
             logits = logits + (found * model.label_attention.readouts).sum(1)
     if config.reads_support:
         table = sets.codes.weight
