@@ -23,12 +23,13 @@ from dataset_builders.codes import CODE_SYSTEMS, unmapped_counts
 from dataset_builders.codes.systems import split_code
 from dataset_builders.manifest import MANIFEST, TITLES, Manifest, part_file
 from dataset_builders.output import staged_folder
-from dataset_builders.splits import SplitRule
+from dataset_builders.splits import SplitRule, seed_that_fills
 from dataset_builders.tally import Tally
 
 Row = dict[str, Any]
 PartReader = Callable[[str], Iterable[pa.Table]]
 _BATCH_ROWS = 1000
+_FEW_ROWS = 10
 
 
 @dataclass
@@ -140,10 +141,7 @@ class ClinicalBuilder(datasets.ArrowBasedBuilder):
 
         manifest, titles, tally = self.cohort.manifest, self.cohort.titles, self._tally
         manifest.parts, manifest.counts = tally.parts, tally.counts()
-        if empty := [split for split, size in manifest.split_sizes().items() if not size]:
-            manifest.remarks.append(
-                f"No row fell into {' or '.join(empty)}. Add patients, or give a split of your own."
-            )
+        manifest.remarks += _split_remarks(manifest, tally.patients)
         systems = {split_code(code)[0] for code in tally.codes}
         manifest.code_systems = [system for system in CODE_SYSTEMS if system in systems]
         if systems - {"free"}:
@@ -156,3 +154,21 @@ class ClinicalBuilder(datasets.ArrowBasedBuilder):
         write_card(folder, manifest)
         manifest.save(folder)
         return manifest
+
+
+def _split_remarks(manifest: Manifest, patients: set[str]) -> list[str]:
+    """What a small dataset's user must know. Patients are never moved to fill a split: another seed does that."""
+    sizes = manifest.split_sizes()
+    if empty := [split for split, size in sizes.items() if not size]:
+        remedy = "Add patients, or give a split of your own."
+        splits = [(patients, buckets) for buckets in manifest.layout[0].values()]
+        if manifest.folds > 1 and (seed := seed_that_fills(splits)) is not None:
+            remedy = f"Build with --seed {seed}, which puts patients in every split, or add patients."
+        user = "`evaluate`" if empty == ["test"] else "`train`"
+        return [f"No row fell into {' or '.join(empty)}, so {user} will refuse this dataset. {remedy}"]
+    remarks = []
+    if small := [split for split, size in sizes.items() if size < _FEW_ROWS]:
+        remarks.append(f"With under {_FEW_ROWS} rows in {' and in '.join(small)}, figures will be mostly chance.")
+    if gaps := [str(fold) for fold in range(manifest.folds) if not all(manifest.split_sizes(fold).values())]:
+        remarks.append(f"Folds with an empty split, for want of patients: {', '.join(gaps)}.")
+    return remarks

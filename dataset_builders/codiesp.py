@@ -31,7 +31,7 @@ class CodiEspBuilder(ClinicalBuilder):
     BUILDER_CONFIG_CLASS = CodiEspConfig
 
     def read_cohort(self) -> Cohort:
-        root, language = Path(self.config.path), self.config.language
+        root, language = Path(self.config.path).expanduser(), self.config.language
         if language not in _TEXT_FOLDERS:
             raise ValueError(f"CodiEsp has no language {language!r}. Choose from: {', '.join(_TEXT_FOLDERS)}.")
         texts = {split: root / name / _TEXT_FOLDERS[language] for split, name in _FOLDERS.items()}

@@ -1,6 +1,7 @@
 """Which patient goes to which split."""
 
 import hashlib
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,15 @@ def bucket_of(patient_id: str, seed: int) -> str:
     """A patient's bucket. It depends on nothing else, so adding or removing rows moves nobody to another split."""
     digest = hashlib.sha256(f"{seed}:{patient_id}".encode()).digest()
     return BUCKETS[int.from_bytes(digest[:8], "big") % len(BUCKETS)]
+
+
+def seed_that_fills(splits: Iterable[tuple[Collection[str], Collection[str]]]) -> int | None:
+    """The first seed under which, for each pair of patients and buckets, one of the patients is in one of those."""
+    wanted = list(splits)
+    for seed in range(1000):
+        if all(any(bucket_of(patient, seed) in buckets for patient in patients) for patients, buckets in wanted):
+            return seed
+    return None
 
 
 @dataclass(frozen=True)

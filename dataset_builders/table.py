@@ -13,11 +13,14 @@ from dataset_builders.base import ClinicalBuilder, Cohort, Row, row_features
 from dataset_builders.codes import CODE_SYSTEMS
 from dataset_builders.groups import UNKNOWN
 from dataset_builders.manifest import Manifest, fingerprint_files, make_flow
-from dataset_builders.splits import SplitRule, bucket_of
+from dataset_builders.splits import BUCKETS, SplitRule, bucket_of, seed_that_fills
 from dataset_builders.tables import Record, Table, open_table
-from dataset_builders.tables.cells import as_id, as_name, as_outcome, as_split, as_text
-from dataset_builders.tables.lists import FreeLabels, icd_codes
+from dataset_builders.tables.cells import SPLIT_WORDS, as_id, as_name, as_outcome, as_split, as_text, as_word
+from dataset_builders.tables.lists import FreeLabels, free_label, icd_codes
 from dataset_builders.tables.records import shown
+
+# Where a table's split has no validation rows, the training patients in this bucket become those. It is fold 0's too.
+_VALIDATION_BUCKET = BUCKETS[1]
 
 
 @dataclass(kw_only=True)
@@ -56,6 +59,14 @@ class TableBuilder(ClinicalBuilder):
         read_part = self.spool(source.rows(), features)
         rule = SplitRule.given("as given in the table") if source.split in table.columns else SplitRule.by_patient()
         remarks = []
+        if source.draws_validation:
+            rule = SplitRule.given(
+                "as given in the table, which has no validation rows: those are a tenth of its training patients, "
+                f"chosen by the SHA-256 of 'seed:patient_id' with seed {config.seed}"
+            )
+            remarks += source.validation_remedy()
+        if table.encoding == "cp1252" and not config.encoding:
+            remarks.append("The file is not Unicode, and was taken for Windows-1252. --encoding names another.")
         if source.patient not in table.columns:
             remarks.append(
                 "There is no patient column, so each row is its own patient. If a patient can have several rows, "
@@ -97,6 +108,18 @@ class _Source:
         self.counts: Counter[str] = Counter()
         self._place_of_id: dict[str, str] = {}
         self._split_of_patient: dict[str, tuple[str, str]] = {}
+        self.draws_validation = self.split in self.table.columns and not any(
+            SPLIT_WORDS.get(record.get(self.split, as_word)) == "validation" for record in self.table
+        )
+
+    def validation_remedy(self) -> list[str]:
+        """Once the rows are read: a better seed, if this one left no patient for validation or none for training."""
+        patients = [patient for patient, (split, _) in self._split_of_patient.items() if split == "train"]
+        if len({bucket_of(patient, self.config.seed) == _VALIDATION_BUCKET for patient in patients}) == 2:
+            return []
+        seed = seed_that_fills([(patients, {_VALIDATION_BUCKET}), (patients, {*BUCKETS} - {_VALIDATION_BUCKET})])
+        remedy = f"With so few patients, build with --seed {seed}, which puts some in train and some in validation."
+        return [] if seed is None else [remedy]
 
     def rows(self) -> Iterator[tuple[str, Row]]:
         config = self.config
@@ -142,6 +165,8 @@ class _Source:
                 f"patient {shown(patient)} is in {split} here and in {first_split} at {first_place}. "
                 "Keep each patient in one split, or remove the column to split by patient.",
             )
+        if self.draws_validation and split == "train" and bucket_of(patient, self.config.seed) == _VALIDATION_BUCKET:
+            return "validation"
         return split
 
 
@@ -149,7 +174,9 @@ def _read_titles(table: Table, system: str) -> dict[str, str]:
     titles: dict[str, str] = {}
     for record in table:
         codes = (
-            [record.get("code", as_name)] if system == "free" else record.get("code", partial(icd_codes, system=system))
+            [record.get("code", free_label)]
+            if system == "free"
+            else record.get("code", partial(icd_codes, system=system))
         )
         title = record.get("title", as_name)
         for code in codes:

@@ -38,12 +38,12 @@ class Tally:
         self.parts = dict.fromkeys(parts, 0)
         self.codes: Counter[str] = Counter()
         self._events: Counter[str] = Counter()
-        self._patients: set[str] = set()
+        self.patients: set[str] = set()
 
     def add(self, part: str, rows: pa.Table) -> None:
         self.content.add(rows)
         self.parts[part] += len(rows)
-        self._patients.update(rows["patient_id"].to_pylist())
+        self.patients.update(rows["patient_id"].to_pylist())
         self.codes.update(pc.list_flatten(rows["codes"]).to_pylist())
         if "outcomes" in rows.column_names:
             for outcomes in rows["outcomes"].to_pylist():
@@ -51,4 +51,4 @@ class Tally:
 
     def counts(self) -> dict[str, int]:
         events = {f"{name} events": count for name, count in self._events.items()}
-        return {"rows": sum(self.parts.values()), "patients": len(self._patients), "codes": len(self.codes), **events}
+        return {"rows": sum(self.parts.values()), "patients": len(self.patients), "codes": len(self.codes), **events}

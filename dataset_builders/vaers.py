@@ -55,7 +55,7 @@ class VaersBuilder(ClinicalBuilder):
             for year in years[split]:
                 if split_of.setdefault(year, split) != split:
                     raise ValueError(f"{year} is both a {split_of[year]} year and a {split} year. Choose one.")
-        files = _find_files(Path(config.path), sorted(split_of))
+        files = _find_files(Path(config.path).expanduser(), sorted(split_of))
         counts: Counter[str] = Counter()
         features = row_features(list(OUTCOMES), GROUPS)
         read_part = self.spool(((split_of[year], row) for year, row in _reports(files, counts)), features)

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from dataset_builders.tables import Record, open_table
-from dataset_builders.tables.cells import as_name
+from dataset_builders.tables.cells import as_code_text, as_name
 
-from .cells import as_icd_code, as_written
+from .cells import as_icd_code
 from .systems import FREE, ICD_SYSTEMS, kind_of, normalize_code, split_code, vocabulary_code
 from .tables import is_listed
 
@@ -52,7 +52,7 @@ def read_definition_table(path: Path, wanted: Collection[str]) -> Iterator[tuple
 
 def _cited_codes(value: Any, vocabulary: str) -> list[str]:
     """Wikidata also holds ranges and slips of the pen, which are no codes and are passed over."""
-    return [code] if (code := vocabulary_code(vocabulary, as_written(value))) else []
+    return [code] if (code := vocabulary_code(vocabulary, as_code_text(value))) else []
 
 
 def _own_keys(path: Path, records: list[Record], column: str, wanted: Collection[str]) -> list[list[str]]:

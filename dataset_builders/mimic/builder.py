@@ -90,12 +90,12 @@ class MimicBuilder(ClinicalBuilder):
         read_part: PartReader
         if is_icu:
             read_part = partial(tasks.icu_rows, notes, schema=features.arrow_schema)
-            flow = tasks.icu_flow(database, config.min_notes)
+            flow = tasks.icu_flow(database, config.min_notes, config.protocol, has_lists=bool(lists))
         else:
             counts: Counter[str] = Counter()
             rows = ((part, row) for part in rule.parts for row in tasks.admission_rows(notes, part, counts))
             read_part = self.spool(rows, features)
-            flow = tasks.admission_flow(database, counts)
+            flow = tasks.admission_flow(database, counts, config.task, has_lists=bool(lists))
 
         synthetic = is_synthetic(list(files.values()))
         [(patients,)] = database.execute("SELECT count(*) FROM patients")

@@ -11,6 +11,7 @@ _CSV_FAULTS = {
     "Expected Number of Columns": "it has another number of cells than the header",
     "unterminated quote": "a quote is not closed",
     "Invalid unicode": "it is not UTF-8",
+    "invalid state": "its line ends are of mixed kinds, or a quote is out of place",
     "Maximum line size": "it is longer than 16 MB, or a quote is not closed",
 }
 

@@ -15,18 +15,21 @@ from dataset_builders.mimic.sections import admission_note
 
 ICU_OUTCOMES = ["bounceback", "readmission_30d", "mortality_in_hospital", "mortality_30d"]
 _UNLISTED = "patient is in none of the given lists"
+_JOINED = "joined to a stay under 24 hours earlier"
+_FEW_NOTES = "fewer than {min_notes} usable notes (--min-notes)"
+_ONLY_ADMISSION = "patient's only admission, or its time unknown"
 ICU_DROPS = (
     "no record of the admission or the patient",
     "time in or time out unknown",
     "under 18 at admission, or age unknown",
     "died before leaving the ICU",
-    "fewer than {min_notes} usable notes (--min-notes)",
+    _FEW_NOTES,
     _UNLISTED,
 )
 ADMISSION_DROPS = (
     "no record of the patient",
     "newborn",
-    "patient's only admission, or its time unknown",
+    _ONLY_ADMISSION,
     _UNLISTED,
     "no usable discharge summary",
 )
@@ -38,10 +41,16 @@ def _drops(database: Database, reasons: tuple[str, ...]) -> list[tuple[str, int]
     return [(reason, counts.get(position, 0)) for position, reason in enumerate(reasons)]
 
 
-def icu_flow(database: Database, min_notes: int) -> list[Step]:
+def _flow(first: str, total: int, drops: list[tuple[str, int]], applies: dict[str, bool]) -> list[Step]:
+    """The flow, without the steps that this build's options turn off."""
+    return make_flow(first, total, [(reason, count) for reason, count in drops if applies.get(reason, True)])
+
+
+def icu_flow(database: Database, min_notes: int, protocol: str, *, has_lists: bool) -> list[Step]:
     [(stays, joined)] = database.execute("SELECT (SELECT count(*) FROM stays), (SELECT count(*) FROM cohort)")
     drops = _drops(database, tuple(reason.format(min_notes=min_notes) for reason in ICU_DROPS))
-    return make_flow("ICU stays", stays, [("joined to a stay under 24 hours earlier", stays - joined), *drops])
+    applies = {_JOINED: protocol == "strict", _FEW_NOTES.format(min_notes=0): False, _UNLISTED: has_lists}
+    return _flow("ICU stays", stays, [(_JOINED, stays - joined), *drops], applies)
 
 
 def icu_rows(notes: NoteStore, part: str, schema: pa.Schema) -> Iterator[pa.Table]:
@@ -64,9 +73,10 @@ def icu_rows(notes: NoteStore, part: str, schema: pa.Schema) -> Iterator[pa.Tabl
         yield rows.append_column("groups", pa.array(groups)).select(schema.names).cast(schema)
 
 
-def admission_flow(database: Database, counts: Counter[str]) -> list[Step]:
+def admission_flow(database: Database, counts: Counter[str], task: str, *, has_lists: bool) -> list[Step]:
     [(admissions,)] = database.execute("SELECT count(*) FROM cohort")
-    return make_flow("admissions", admissions, [*_drops(database, ADMISSION_DROPS), (_NO_HISTORY, counts[_NO_HISTORY])])
+    drops = [*_drops(database, ADMISSION_DROPS), (_NO_HISTORY, counts[_NO_HISTORY])]
+    return _flow("admissions", admissions, drops, {_ONLY_ADMISSION: task == "readmission", _UNLISTED: has_lists})
 
 
 def admission_rows(notes: NoteStore, part: str, counts: Counter[str]) -> Iterator[Row]:

@@ -12,6 +12,7 @@ from dataset_builders.tables.records import CellError, shown
 # What R, pandas, SQL and Excel write for a missing value. "None" is not here: it can be a label.
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"}
 _INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\u200b\ufeff\x00")
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _OUTCOMES = {
     **dict.fromkeys(("yes", "y", "true", "t"), 1),
     **dict.fromkeys(("no", "n", "false", "f"), 0),
@@ -34,6 +35,8 @@ def as_text(value: Any) -> str:
         return ""
     if isinstance(value, list | dict | bytes):
         raise CellError(f"expected one piece of text, but got {type(value).__name__}.")
+    if isinstance(value, str) and not value.isascii() and _HALF_CHARACTER.search(value):
+        raise CellError("it holds half of a character, as when an emoji is cut in two. Remove the lone \\ud... escape.")
     if isinstance(value, float | Decimal) and math.isfinite(value) and value == int(value):
         return str(int(value))
     return str(value)
@@ -53,6 +56,16 @@ def as_id(value: Any) -> str:
     # Rounded ids would merge different patients into one.
     if (isinstance(value, float) and abs(value) >= 1e15) or re.fullmatch(r"\d[.,]\d+E\+\d+", as_name(value), re.I):
         raise CellError(f"the id {shown(value)} was rounded as a number. Format the column as text, and export again.")
+    return as_name(value)
+
+
+def as_code_text(value: Any) -> str:
+    """An ICD code as it was written."""
+    if not isinstance(value, str) and as_name(value):
+        raise CellError(
+            f"the code {shown(as_name(value))} is stored as a number or a date, so it may have lost zeros "
+            "(0389 is not 389). Format the column as text, and enter or import the codes again."
+        )
     return as_name(value)
 
 

@@ -1,4 +1,4 @@
-"""Bytes to text."""
+"""Bytes to text. charset-normalizer names the encoding, in one call, and a strict codec then streams the file."""
 
 import codecs
 import gzip
@@ -14,9 +14,14 @@ from charset_normalizer import from_bytes
 
 logger = logging.getLogger(__name__)
 
-# Left to choose among all code pages, the detector takes one "°" in an English note for Chinese or Polish.
+# Left to choose among all code pages, the detector takes one "°" in an English note for Chinese, and Spanish for
+# Polish. Even among these, its first choice for a short UTF-8 or Windows-1252 note is now and then UTF-16.
 _CANDIDATES = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _PREFERRED = {"utf_8": 0, "cp1252": 1}
+_CODE_PAGE = (
+    "%s is not Unicode. Reading it as Windows-1252 gives these characters: %s. "
+    "If they are not yours, name its code page with --encoding, such as mac_roman or cp1250."
+)
 _REMEDY = "Name its encoding with --encoding, or save it as UTF-8."
 
 
@@ -42,10 +47,13 @@ def find_encoding(path: Path, encoding: str | None) -> str:
             matches = from_bytes(_sample(path), cp_isolation=_CANDIDATES, threshold=1.0, preemptive_behaviour=False)
         if not matches:
             raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. {_REMEDY}")
-        encoding = min(matches, key=lambda match: _PREFERRED.get(match.encoding, 2)).encoding
-        if encoding == "cp1252":
-            logger.info("Reading %s as Windows-1252; --encoding names another code page.", path.name)
+        match = min(matches, key=lambda match: _PREFERRED.get(match.encoding, 2))
+        if (encoding := match.encoding) == "cp1252":
+            # Nothing in the bytes tells one code page from another, but a reader of these letters can.
+            letters = " ".join(sorted(letter for letter in set(str(match)) if not letter.isascii())[:30])
+            logger.warning(_CODE_PAGE, path.name, letters)
     try:
+        "".encode(encoding)  # `lookup` alone would take hex or zip
         name = codecs.lookup(encoding).name
     except LookupError:
         raise ValueError(f"Unknown encoding {encoding!r}. Usual ones are utf-8, cp1252 and utf-16.") from None

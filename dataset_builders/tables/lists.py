@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from dataset_builders.tables.cells import as_name
+from dataset_builders.tables.cells import as_code_text, as_name
 from dataset_builders.tables.records import CellError, shown
 
 _SEPARATORS = re.compile(r"[;|\r\n]")
@@ -46,11 +46,7 @@ def icd_codes(value: Any, system: str) -> list[str]:
     from dataset_builders.codes import normalize_code  # not at the top: `codes` reads its own tables with this module
 
     for item in value if isinstance(value, list) else [value]:
-        if not isinstance(item, str) and as_name(item):
-            raise CellError(
-                f"the code {shown(as_name(item))} is stored as a number or a date, so it may have lost zeros "
-                "(0389 is not 389). Format the column as text, and enter or import the codes again."
-            )
+        as_code_text(item)
     items, codes = explicit_items(value), []
     for item in [as_name(value)] if items is None else items:
         if re.fullmatch(r"\d{2,3},\d{1,2}", item):
@@ -61,6 +57,15 @@ def icd_codes(value: Any, system: str) -> list[str]:
             except ValueError:
                 raise CellError(f"{shown(item)} is not an {system} code. Correct it, or check --code-system.") from None
     return codes
+
+
+def free_label(value: Any) -> str:
+    """A label as given. One that names an ICD system is that code to everything downstream, so it loses its dot."""
+    from dataset_builders.codes.cells import as_icd_code
+    from dataset_builders.codes.systems import FREE, split_code
+
+    system = split_code(label := as_name(value))[0]
+    return label if system == FREE else as_icd_code(label, system)
 
 
 class FreeLabels:
@@ -82,6 +87,9 @@ class FreeLabels:
                     self._known.add(as_name(value))
 
     def __call__(self, value: Any) -> list[str]:
+        return [free_label(label) if ":" in label else label for label in self._split(value)]
+
+    def _split(self, value: Any) -> list[str]:
         pieces = list_items(value)
         if self._commas_separate or len(pieces) < 2 or explicit_items(value) is not None:
             return pieces

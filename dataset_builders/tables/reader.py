@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -46,8 +47,8 @@ def open_table(
     with open_text(wanted.path, encoding) as text:
         start = text.read(4096).lstrip()
     if start.startswith('{"') or _JSON_SUFFIXES.intersection(map(str.lower, wanted.path.suffixes[-2:])):
-        return _open_json(wanted, encoding, is_array=start.startswith("["))
-    return open_delimited(wanted, encoding)
+        return replace(_open_json(wanted, encoding, is_array=start.startswith("[")), encoding=encoding)
+    return replace(open_delimited(wanted, encoding), encoding=encoding)
 
 
 def _open_parquet(wanted: Wanted) -> Table:

@@ -33,6 +33,7 @@ class Table:
     delimited: bool = False
     cell_names: dict[str, str] | None = None
     skipped: int = 0
+    encoding: str | None = None
 
     def __iter__(self) -> Iterator["Record"]:
         number = self.skipped = 0
@@ -61,5 +62,5 @@ class Record:
 
     def error(self, column: str, problem: str) -> ValueError:
         letters = self.table.cell_names
-        cell = f" (cell {letters[column]}{self.place.split()[-1]})" if letters else ""
+        cell = f" (cell {letters[column]}{self.place.split()[-1]})" if letters and column in letters else ""
         return ValueError(f"{self.table.path}, {self.place}, column {column!r}{cell}: {problem}")

@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -71,6 +72,14 @@ def test_a_split_without_patients_is_empty(tmp_path, stock_load):
     assert dataset["test"].features == dataset["train"].features
     assert stock_load(tmp_path / "out").num_rows == {"train": 2}
     assert "validation or test" in manifest.remarks[-1]
+
+
+def test_a_small_dataset_names_a_seed_that_fills_its_splits(tmp_path):
+    manifest = build_patients(tmp_path / "out", patients=5)
+    seed = re.search(r"No row fell into .* --seed (\d+)", manifest.remarks[-1])[1]
+    manifest = build_patients(tmp_path / "out", patients=5, seed=int(seed))
+    assert all(manifest.split_sizes().values())
+    assert "under 10 rows" in manifest.remarks[-2] and "Folds with an empty split" in manifest.remarks[-1]
 
 
 def test_a_large_dataset_is_mapped_privately_from_its_own_folder(tmp_path, mapped, monkeypatch):

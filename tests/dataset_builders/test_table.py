@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+import re
 from datetime import date
 
 import openpyxl
@@ -97,6 +98,9 @@ MISTAKES = {
     r"cut off or damaged": saved_csv(name="t.csv.gz", edit=lambda data: gzip.compress(data)[:-12]),
     r"line 2: not JSON": saved_text("t.jsonl", json.dumps(RECORDS[0]) + '\n{"text": "Fever'),
     r"line 1, .*stored as a number": saved_text("t.jsonl", json.dumps({**RECORDS[0], "codes": [389]})),
+    r"line 1, column 'text': .*half of a character": saved_text(
+        "t.jsonl", json.dumps({**RECORDS[0], "text": "Fever \ud83d"})
+    ),
     r"damaged Parquet": saved_text("t.parquet", "PAR1 cut"),
     r"not a readable spreadsheet": saved_text("t.xlsx", "PK\x03\x04 cut"),
     r"cell D3.*'389' is stored as a number": lambda f: write_xlsx(f / "t.xlsx", a=changed("codes", "0389", 389, "")),
@@ -154,6 +158,36 @@ def test_a_given_split_is_followed_unless_it_divides_a_patient(tmp_path):
         build_free(tmp_path, [*rows, ["c", "", 3, "", ""]], **names)
 
 
+def build_train_and_test(folder, patients, **options):
+    rows = [["note", "a", number, "train"] for number in range(patients) for _ in range(2)]
+    header = ["text", "codes", "patient_id", "split"]
+    manifest = build_free(folder, [header, *rows, ["note", "a", "held", "test"]], **options)
+    return manifest, {split: set(rows["patient_id"]) for split, rows in load_dataset(folder / "out").items()}
+
+
+def test_a_split_without_validation_takes_it_from_the_training_patients(tmp_path):
+    _, few = build_train_and_test(tmp_path, 100)
+    manifest, many = build_train_and_test(tmp_path, 300)
+    assert many["test"] == {"held"} and not many["train"] & many["validation"]
+    assert 15 < len(many["validation"]) < 45 and all(few[split] <= many[split] for split in few)
+    assert "a tenth of its training patients" in manifest.split_rule
+
+
+def test_too_few_training_patients_for_that_get_a_better_seed(tmp_path):
+    manifest, patients = build_train_and_test(tmp_path, 2)
+    assert not patients["validation"]
+    _, patients = build_train_and_test(tmp_path, 2, seed=int(re.search(r"--seed (\d+)", manifest.remarks[0])[1]))
+    assert all(patients.values())
+
+
+def test_a_guessed_code_page_is_shown_and_recorded(tmp_path, caplog):
+    source = write_csv(tmp_path / "t.csv", [["text", "codes"], ["Fever 38°C", "a"]], encoding="mac_roman")
+    assert "Windows-1252" in " ".join(TableBuilder.build(tmp_path / "out", path=source).remarks)
+    [record] = [record for record in caplog.records if record.name.startswith("dataset_builders")]
+    assert record.levelname == "WARNING" and "characters: ¡." in record.message and "Fever" not in record.message
+    assert "1252" not in " ".join(TableBuilder.build(tmp_path / "out", path=source, encoding="mac_roman").remarks)
+
+
 @pytest.mark.parametrize(
     ("cells", "last"),
     [
@@ -161,6 +195,7 @@ def test_a_given_split_is_followed_unless_it_divides_a_patient(tmp_path):
         (["flu;cough", "Anemia, unspecified"], ["Anemia, unspecified"]),
         (["flu;cough", "cough,flu"], ["cough", "flu"]),
         (["flu;flu, viral", "flu, viral"], ["flu, viral"]),
+        (["flu", "icd9dx:428.0;stage: 2.0"], ["icd9dx:4280", "stage: 2.0"]),
         (["flu", "flu, viral;"], ["flu, viral"]),
         (["flu", "0389|Me\u0301nie\u0300re\u00a0disease"], ["0389", "Ménière disease"]),
     ],
@@ -180,7 +215,7 @@ def test_encoding_sheet_and_titles_options(tmp_path):
     build(tmp_path, saved_csv(encoding="mac_roman")(tmp_path), encoding="mac_roman", titles=titles)
     assert rows_by_id(tmp_path / "out") == EXPECTED
     assert read_titles(tmp_path / "out") == {"icd9dx:4019": "High blood pressure"}
-    for encoding, message in (("utf-8", "not valid utf-8"), ("klingon", "Unknown encoding")):
+    for encoding, message in (("utf-8", "not valid utf-8"), ("klingon", "Unknown encoding"), ("zip", "Unknown")):
         with pytest.raises(ValueError, match=message):
             build(tmp_path, tmp_path / "t.csv", encoding=encoding)
     build(tmp_path, write_xlsx(tmp_path / "t.xlsx", a=[HEADER, ROWS[0]], b=[HEADER, ROWS[1]]), sheet="b")

@@ -49,6 +49,8 @@ def test_only_admission_sections_get_through_however_they_are_laid_out(headings,
         *("\nDISCHARGE EXAM:", "\nOn discharge:", "\n\nDISCHARGE\n=====", "\nAt the time of discharge she was"),
         *(" On discharge,", " Discharge PE:", "\nExam upon d/c -", "\n**Discharge vitals**", "\nDay of discharge"),
         *("\nDISCHARGE:\nPhysical Exam:", "\nPatient expired.", " Brief Hospital Course:", "\nHOSPITAL COURSE"),
+        *("\n\n___ PHYSICAL EXAM:", "\n___ EXAM:", "\n___:", "\nPhysical Exam:", "\nDSICHARGE EXAM", "\nPost-op:"),
+        *("\nWhen discharged,", "\nOn the day of her discharge", "\n[**2101-1-9**] discharge", "\nCondition:"),
         *("\nLabs [**2101-1-2**]:", "\nEvents Overnight:", "\n\nCatheterization:", "\n2. Hospital course -"),
     ],
 )
@@ -66,10 +68,49 @@ def test_the_exam_ends_where_the_stay_begins(turn):
         "Hospital course:\n# Allergies: LEAK\nShe gave a\nsocial history\nLEAK",
         "Allergies: none\nHospital course: better\nAllergies: LEAK",
         "Past medical history: none\nPertinent results:\nMedical history: LEAK\nEXAMINATION: LEAK",
+        "Hospital course:\n# Home medications: LEAK\n# Sepsis: LEAK",
+        "Hospital course:\n- Medications on admission: LEAK",
+        "HPI: x\nDischarge diagnosis: y\nMedications:\nLEAK",
+        "Pertinent results:\nCT head\nHISTORY: LEAK",
     ],
 )
 def test_a_kept_heading_inside_a_dropped_section_opens_nothing(text):
     assert "LEAK" not in cut(text)
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        *("\n___ Surgical or Invasive Procedure:\n", "Major ___ or Invasive Procedure: ", "___ Medications:\n"),
+        *("Hospital Course:10 days ", "Pertinent Results:03:15AM ", "HOSPITAL COURSE  She was ", "Laboratory Data\n"),
+        *("Brief Hospital Course By Problem And By Date\n", "Cause of death: ", "Final Dx: ", "Discharged to: "),
+        *("Dictated by: Dr. Lee\ncc: ", "Discharge instructions:\nReason for admission: ", "FOLLOW-UP\n"),
+    ],
+)
+def test_masked_and_unusual_headings_end_a_section(heading):
+    text = f"HPI: fever\nMedications on Admission:\naspirin\n{heading}LEAK"
+    assert admission_note([(text, False)]) == "PRESENT ILLNESS: fever\n\nMEDICATIONS ON ADMISSION: aspirin"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "PHYSICAL EXAMINATION AT TIME OF ADMISSION:  KEPT",
+        "Physical Exam:\nOn admission\nPHYSICAL EXAM:\nAbdomen: soft\nBowel sounds: KEPT",
+        "Physical Exam:\n___ PHYSICAL EXAM:\nVS: KEPT",
+        "Attending: ___\n___ of Present Illness:\nKEPT",
+        "Attending: ___\nPast ___ History:\nKEPT",
+        "Attending: ___\nMedications on Admission:81 mg of KEPT",
+        "HPI: in the ED\n- Labs: lactate 4\n- Consults: surgery\nOn the floor she was KEPT",
+        "HPI: She was told to\nfollow up\nin clinic.\nPhysical Exam: KEPT",
+        "HPI: She came to another ward last year, where she had a long\nhospital course complicated by KEPT",
+        "PMH: asthma\nReview of systems: none\nPast Surgical History: KEPT",
+        "Meds: see below\nBrief Hospital Course: better\nMedications on Admission:\nKEPT",
+        "Discharge diagnosis: sepsis\nHPI: fever\nPhysical Exam: KEPT",
+    ],
+)
+def test_what_was_known_at_admission_is_not_lost(text):
+    assert cut(text).count("KEPT") == 1
 
 
 def test_prose_and_list_entries_are_not_headings():
@@ -110,6 +151,7 @@ def test_the_admission_task(hospital, tmp_path):
     assert {name: row["text"] for name, row in rows.items()} == texts
     assert rows["13"]["codes"] == ["icd9dx:4019"] and "outcomes" not in rows["13"]
     assert list(dropped(manifest).values()) == [1, 1, 1] and manifest.split_rule.startswith("70/10/20")
+    assert not [step for step in manifest.flow if re.search("only admission|given lists", step["step"])]
 
 
 def test_the_readmission_task_with_given_lists(hospital, tmp_path):

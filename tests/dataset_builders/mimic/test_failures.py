@@ -65,6 +65,9 @@ DAMAGE = {
     ),
     r"PATIENTS\.csv\.gz has several rows for subject_id 1": edited("PATIENTS", lambda data: data + b"1,F,,\n"),
     r"PATIENTS\.csv\.gz, column subject_id.*missing": edited("PATIENTS", lambda data: data + b",F,,\n"),
+    r"ADMISSIONS\.csv\.gz: its line ends are of mixed kinds": edited(
+        "ADMISSIONS", lambda data: data.replace(b"\n", b"\r\n").replace(b"\r\n", b"\n", 1)
+    ),
     r"DIAGNOSES_ICD\.parquet stores icd9_code as numbers": numeric_codes,
     r"patients is in several folders": lambda raw: (raw / "hosp").mkdir() or (raw / "hosp/patients.csv").touch(),
 }

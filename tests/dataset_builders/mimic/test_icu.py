@@ -118,6 +118,17 @@ def test_a_return_without_notes_counts_only_in_the_strict_protocol(tmp_path, pro
     assert dropped(manifest) == {"fewer than 3 usable notes (--min-notes)": 1}
 
 
+@pytest.mark.parametrize(
+    ("options", "shown"), [({"min_notes": 1}, True), ({"min_notes": 0, "protocol": "paper"}, False)]
+)
+def test_the_flow_has_only_the_steps_that_can_apply(tmp_path, options, shown):
+    hospital = Hospital()
+    hospital.case(1)
+    hospital.note(1, "a note")
+    steps = " ".join(step["step"] for step in hospital.build(tmp_path, **options)[0].flow)
+    assert ("joined" in steps, "usable notes" in steps, "given lists" in steps) == (shown, shown, False)
+
+
 def test_joined_stays_keep_the_first_id_and_the_last_time(tmp_path):
     hospital = Hospital("mimic4")
     hospital.patient(1)
