@@ -34,7 +34,12 @@ def load_model(source: str | os.PathLike, *, dtype: Any = "auto", **hub_options:
     elif folder.is_absolute() or name.startswith(".") or len(folder.parts) != 2:
         raise FileNotFoundError(f"There is no model folder {name}. Give a folder, or a Hub repo as owner/name.")
     options = {"trust_remote_code": False, **hub_options}
-    config = AutoConfig.from_pretrained(name, **options)
+    try:
+        config = AutoConfig.from_pretrained(name, **options)
+    except OSError as error:
+        if folder.is_dir():
+            raise
+        raise OSError(f"There is no model folder {name}, and it did not open as a Hub repo: {error}") from None
     if not isinstance(config, ClinicalConfig):
         raise ValueError(f"{name} is a {config.model_type} model, not one made by hf-dynpl.")
     model = AutoModel.from_pretrained(name, config=config, dtype=dtype, **options)

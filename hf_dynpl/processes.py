@@ -43,6 +43,18 @@ def gather(part: list[Item]) -> list[Item]:
     return list(chain.from_iterable(shares))
 
 
+def on_first_process(work: Callable[[], None]) -> None:
+    """The others wait for it. If it stops at a user's mistake, so do they, and with the same message."""
+    try:
+        if rank_and_world()[0] == 0:
+            work()
+    except (ValueError, OSError) as error:
+        gather([str(error)])
+        raise
+    for message in gather(list[str]()):
+        raise ValueError(message)
+
+
 def map_in_order(
     work: Callable[[Iterable[Item]], Iterable[Result]], items: Iterable[Item], share: int = 1024
 ) -> Iterator[Result]:

@@ -10,13 +10,13 @@ import typer
 logger = logging.getLogger(__name__)
 
 OUTCOME = "readmission_30d"
-# Fewer passes than the default recipes would make, so that two cores finish in about three minutes.
+# Fewer passes than the default recipes would make, so that two cores finish in about two minutes.
 PROBLEM_LIST_EPOCHS, DIAGNOSIS_EPOCHS = 4, 8
 
 
 def demo(
     out: Annotated[Path, typer.Option(help="The folder for the data and the models.")] = Path("hf-dynpl-demo"),
-    patients: Annotated[int, typer.Option(min=100, help="How many patients to synthesise.")] = 500,
+    patients: Annotated[int, typer.Option(min=100, help="How many patients to synthesise.")] = 700,
 ) -> None:
     """Synthesise a hospital's tables, build, train both model families, and show what they say. Needs no download."""
     from dataset_builders.synth import synthesize
@@ -35,8 +35,11 @@ def demo(
 
 def _train(out: Path, task: str, **options: Any) -> tuple[Any, Path]:
     """Build one task's dataset and train on it. Gives the model's pipeline and the dataset's folder."""
+    import datasets
+
     from dataset_builders import MimicBuilder
 
+    datasets.disable_progress_bars()  # A build of this size takes a second.
     logger.info("Building the %s dataset, and training %s on it.", task, options["model"])
     MimicBuilder.build(out / task, schema="mimic3", paths=[out / "synthetic-mimic"], task=task, corpus=False)
 
@@ -59,7 +62,7 @@ def _show_problem_list(console: Any, pipe: Any, dataset: Path) -> None:
     stay, result = max(
         zip(test["id"], pipe(test, outcome=OUTCOME), strict=True), key=lambda pair: pair[1]["risks"][OUTCOME]
     )
-    console.rule(f"Problem list for {OUTCOME}: ICU stay {stay}, the test stay most at risk")
+    console.rule(f"Problem list for {OUTCOME}: stay {stay}, the most at risk")
     console.print("Risks: " + ", ".join(f"{name} {risk:.0%}" for name, risk in result["risks"].items()))
     console.print(problem_table(result, OUTCOME))
 
@@ -78,11 +81,11 @@ def _show_differential(console: Any, pipe: Any, dataset: Path) -> None:
     console.rule(f"Differential for admission {admission['id']}, from its admission note alone")
     console.print(differential_table(before[:8]))
 
-    # Of the diagnoses that this patient really has, the one that is most worth checking.
+    # Of the diagnoses that this patient really has, the one that the list would learn most from.
     config = pipe.model.config
     indices = config.label_indices()
     true = {config.problem_codes[index] for code in admission["codes"] for index in indices.get(code, ())}
     checks = pipe.check_next(note, top_k=None, candidates=len(before))
-    confirmed = next(check for check in checks if check["code"] in true)
+    confirmed = max((check for check in checks if check["code"] in true), key=lambda check: check["shift_if_confirmed"])
     console.rule(f"After confirming: {confirmed['name']}")
     console.print(differential_table(pipe.what_if(note, support=[confirmed["code"]], top_k=8), before))

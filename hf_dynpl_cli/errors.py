@@ -11,7 +11,8 @@ from contextlib import contextmanager
 def command_errors() -> Iterator[None]:
     """Log to standard error, and turn bad input into a short message and exit status 1.
 
-    Bad input is a `ValueError` or an `OSError`, here as in the Hugging Face libraries. `HF_DYNPL_DEBUG=1` keeps
+    Bad input is a `ValueError` or an `OSError`, here as in the Hugging Face libraries, or an `ImportError` for an
+    option whose library is not installed. `HF_DYNPL_DEBUG=1` keeps
     the traceback.
     """
     if not sys.stderr.isatty():
@@ -23,7 +24,7 @@ def command_errors() -> Iterator[None]:
         logger.handlers = [logging.StreamHandler(sys.stderr)]
     try:
         yield
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, ImportError) as error:
         if os.environ.get("HF_DYNPL_DEBUG"):
             raise
         print(f"Error: {error}", file=sys.stderr)

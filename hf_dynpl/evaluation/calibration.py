@@ -6,8 +6,16 @@ from scipy.special import expit
 
 # A positive scale keeps the order of the risks and the signs of the contributions.
 SMALLEST_SCALE = 0.01
+CALIBRATION_CASES = 5
 # With fewer validation cases, a label's own best threshold is mostly noise.
 THRESHOLD_CASES = 10
+# A label that the model cannot find has its best F1 near zero, where no patient can be said to likely have it.
+THRESHOLD_RANGE = 0.2, 0.5
+
+
+def can_calibrate(labels: np.ndarray) -> bool:
+    """With fewer cases of either class, the best fit to validation may be to give everyone the same risk."""
+    return bool(min((labels == 1).sum(), (labels == 0).sum()) >= CALIBRATION_CASES)
 
 
 def log_loss(labels: np.ndarray, logits: np.ndarray) -> float:
@@ -20,6 +28,8 @@ def fit_platt(labels: np.ndarray, logits: np.ndarray) -> tuple[float, float]:
 
     A unit normal prior around (1, 0) leaves the model as it is where validation has little to say.
     """
+    if not can_calibrate(labels):
+        return 1.0, 0.0
     known = labels >= 0
     targets, design = labels[known], np.stack([logits[known], np.ones(known.sum())], axis=1).astype(np.float64)
     identity = np.array([1.0, 0.0])
@@ -40,9 +50,9 @@ def _best_threshold(labels: np.ndarray, probabilities: np.ndarray) -> float:
 
 
 def fit_thresholds(labels: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    """For each label, the probability with the best F1, at most 0.5. Rare labels share the best overall one."""
+    """For each label, the probability with the best F1 within range. Rare labels share the best overall one."""
     probabilities, cases = expit(logits), (labels == 1).sum(axis=0)
     thresholds = np.full(len(cases), _best_threshold(labels, probabilities) if cases.any() else 0.5)
     for label in np.flatnonzero(cases >= THRESHOLD_CASES):
         thresholds[label] = _best_threshold(labels[:, label], probabilities[:, label])
-    return thresholds.clip(max=0.5)
+    return thresholds.clip(*THRESHOLD_RANGE)

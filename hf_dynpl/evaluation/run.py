@@ -6,10 +6,11 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from dataset_builders import load_dataset, read_manifest
+from dataset_builders import Manifest, load_dataset, read_manifest
 from hf_dynpl.evaluation.diagnosis import evaluate_diagnoses
 from hf_dynpl.evaluation.examples import Examples, tokenize_split
 from hf_dynpl.evaluation.problem_list import evaluate_problem_lists
+from hf_dynpl.models.provenance import lineage
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +23,25 @@ EVALUATORS: dict[str, Callable[..., dict[str, Any]]] = {
 
 def model_fold(model: Any, dataset: str | os.PathLike) -> int:
     """The fold that the model was trained on or, where the dataset has one fixed split, that one."""
-    return model.config.provenance.get("fold", 0) if read_manifest(dataset).folds > 1 else 0
+    folds = (record["fold"] for record in lineage(model.config.provenance) if "fold" in record)
+    return next(folds, 0) if read_manifest(dataset).folds > 1 else 0
+
+
+def learned_from(model: Any, manifest: Manifest) -> bool:
+    """Whether the model, or one that it started from, was trained on this very dataset."""
+    return any(record.get("fingerprint") == manifest.fingerprint for record in lineage(model.config.provenance))
+
+
+def _check_overlap(config: Any, manifest: Manifest, examples: Examples) -> None:
+    outcomes, known = getattr(config, "outcomes", []), config.label_indices()
+    missing = [name for name in outcomes if name not in manifest.outcomes]
+    if missing == outcomes and not any(code in known for codes in examples.columns["codes"] for code in codes or ()):
+        raise ValueError(
+            "This split has none of the model's outcomes or codes, so nothing can be scored. Check --dataset, and the "
+            "--code-system that it was built with."
+        )
+    if missing:
+        logger.warning("The dataset lacks these outcomes of the model: %s.", ", ".join(missing))
 
 
 def evaluate_model(
@@ -42,11 +61,12 @@ def evaluate_model(
         raise ValueError(f"There is no split {split!r}. Choose from: {', '.join(splits)}.")
     if not len(splits[split]):
         raise ValueError(f"The {split} split of {dataset} has no rows.")
-    if model.config.provenance.get("fingerprint") != manifest.fingerprint:
+    if not learned_from(model, manifest):
         logger.warning("The model was trained on another dataset, so it may have seen patients of this split.")
     elif split != "test":
         logger.warning("The model was fitted on the %s split, so these figures flatter it.", split)
     examples = Examples(splits[split], tokenize_split(tokenizer, splits[split]))
+    _check_overlap(model.config, manifest, examples)
     if options.get("baseline"):
         other, its_tokenizer = options["baseline"]
         if model_fold(other, dataset) != fold:

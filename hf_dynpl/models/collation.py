@@ -49,9 +49,10 @@ class DynPLCollator:
             if name in columns or source in columns:
                 values = [row[name] if name in columns else convert(row[source]) for row in rows]
                 batch[name] = torch.from_numpy(np.array(values, dtype=np.float32))
-        if "problem_labels" in batch and "labels" not in batch:
-            # The stock Trainer evaluates nothing unless a batch has every kind of label.
-            batch["labels"] = torch.full((len(rows), len(self.config.outcomes)), torch.nan)
+        widths = {"labels": len(self.config.outcomes), "problem_labels": len(self.config.problem_codes)}
+        if batch.keys() & widths:  # The stock Trainer evaluates nothing unless a batch has every kind of label.
+            for name in widths.keys() - batch.keys():
+                batch[name] = torch.full((len(rows), widths[name]), torch.nan)
         return batch
 
     @staticmethod

@@ -46,6 +46,9 @@ class DynPLConfig(ClinicalConfig):
         for name in ("embedding_dropout", "feature_dropout", "score_dropout"):
             if not 0 <= getattr(self, name) < 1:
                 raise ValueError(f"{name} must be at least 0 and below 1, not {getattr(self, name)}.")
+        for name in ("vocab_size", "embedding_size", "num_filters"):
+            if getattr(self, name) < 1:
+                raise ValueError(f"{name} must be positive, not {getattr(self, name)}.")
         if min(self.kernel_sizes, default=0) < 1 or len(set(self.kernel_sizes)) != len(self.kernel_sizes):
             raise ValueError(f"kernel_sizes must be distinct positive lengths, not {self.kernel_sizes}.")
         if self.max_tokens is not None and self.max_tokens < 1:

@@ -80,7 +80,9 @@ class ProblemExtractor(nn.Module):
         for chunk in notes.chunks(self.reach):
             stored += len(chunk.remaining)
             if stored > STORED_TOKENS and torch.is_grad_enabled():
-                pieces.append(checkpoint(self._score_pieces, chunk, dtype, use_reentrant=False))
+                # To draw the same dropout again, it keeps the random state of its tensor arguments' devices only.
+                again = checkpoint(lambda part, _: self._score_pieces(part, dtype), chunk, bias, use_reentrant=False)
+                pieces.append(again)
             else:
                 pieces.append(self._score_pieces(chunk, dtype))
             owners.append(chunk.notes)

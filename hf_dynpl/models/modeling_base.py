@@ -68,6 +68,7 @@ class ClinicalPreTrainedModel(PreTrainedModel):
     accepts_loss_kwargs = False
     # The files that lay beside the weights when they were loaded.
     _companions: Mapping[str, bytes] = MappingProxyType({})
+    _loaded_words = 0
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
@@ -88,8 +89,12 @@ class ClinicalPreTrainedModel(PreTrainedModel):
                 "Copy the model again."
             )
         model.freeze_as_configured()
-        model._companions = _read_companions(source, kwargs)
+        model._companions, model._loaded_words = _read_companions(source, kwargs), model._count_words()
         return (model, info) if wants_info else model
+
+    def _count_words(self) -> int:
+        embeddings = self.get_input_embeddings()
+        return 0 if embeddings is None else len(embeddings.weight)
 
     def freeze_as_configured(self) -> None:
         """Stop the gradients that the config says to stop. Loading makes every parameter trainable again."""
@@ -104,12 +109,14 @@ class ClinicalPreTrainedModel(PreTrainedModel):
     ) -> None:
         """Save the model with its code, its card and the tokenizer that it was loaded with.
 
-        A tokenizer that is in the folder already stays, as does a README that a user wrote or edited.
+        A tokenizer that is in the folder already stays, unless it came with the weights that these replace. So does a
+        README that a user wrote or edited.
         """
         folder = Path(save_directory)
         if folder.is_file():
             raise NotADirectoryError(f"{folder} is a file. Name a folder to save the model in.")
         push = take_push_options(folder, kwargs) if push_to_hub else None
+        replaces_model = any(folder.glob("model*.safetensors"))
         pipeline = self.pipeline_class
         self.config.custom_pipelines = {pipeline.task_name: {"impl": _reference(pipeline), "pt": ["AutoModel"]}}
         classes = {"AutoConfig": type(self.config), **self.auto_classes}
@@ -125,8 +132,11 @@ class ClinicalPreTrainedModel(PreTrainedModel):
             return
         custom_object_save(self, folder)
         self._cards(provenance).write(folder)
-        if not any(os.path.lexists(folder / name) for name in TOKENIZER_FILES):
+        has_tokenizer = any(os.path.lexists(folder / name) for name in TOKENIZER_FILES)
+        # After a resize, the tokenizer that the model was loaded with is no longer its own.
+        if (replaces_model or not has_tokenizer) and self._count_words() == self._loaded_words:
             for name in self._companions.keys() & TOKENIZER_FILES:
+                (folder / name).unlink(missing_ok=True)  # It may be a link into the Hub's cache.
                 (folder / name).write_bytes(self._companions[name])
         if push is not None:
             self.push_to_hub(**push)

@@ -1,12 +1,14 @@
 """DynPL (Lovelace et al. 2020): outcomes predicted from extracted problems."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import nn
 from transformers import initialization
-from transformers.utils import ModelOutput
+from transformers.modeling_outputs import SequenceClassifierOutput
+from transformers.utils import ModelOutput, can_return_tuple
 
 from .configuration_dynpl import DynPLConfig
 from .extractor import ProblemExtractor
@@ -101,6 +103,10 @@ class DynPLModel(ClinicalPreTrainedModel):
     def get_input_embeddings(self) -> nn.Embedding:
         return self.extractor.embeddings
 
+    def set_input_embeddings(self, value: nn.Embedding) -> None:
+        self.extractor.embeddings = value
+
+    @can_return_tuple
     def forward(
         self,
         input_ids: torch.Tensor,
@@ -121,6 +127,8 @@ class DynPLModel(ClinicalPreTrainedModel):
         if attention_mask is None:
             attention_mask = input_ids != (-1 if self.config.pad_token_id is None else self.config.pad_token_id)
         scores, _ = self.extractor(PackedNotes.from_padded(input_ids, attention_mask).keep_last(self.config.max_tokens))
+        if not self.training:  # An empty note says nothing, so it is the average patient's.
+            scores = torch.where(attention_mask.bool().any(dim=1, keepdim=True), scores, self.outcome_layer.center)
         logits = self.outcome_layer(scores, self.config.score_dropout)
 
         loss, counts = None, known_counts or {}
@@ -135,19 +143,20 @@ class DynPLModel(ClinicalPreTrainedModel):
 class DynPLForSequenceClassification(DynPLModel):
     """The same weights as a stock classifier: `logits` are the outcomes' or, in a model with none, the problems'."""
 
+    @can_return_tuple
     def forward(
         self,
         input_ids: torch.Tensor,
         attention_mask: torch.Tensor | None = None,
         labels: torch.Tensor | None = None,
-        problem_labels: torch.Tensor | None = None,
-        known_counts: dict[str, torch.Tensor] | None = None,
-    ) -> DynPLOutput:
-        if self.config.outcomes:
-            return super().forward(input_ids, attention_mask, labels, problem_labels, known_counts)
-        problem_labels = labels if problem_labels is None else problem_labels
-        output = super().forward(input_ids, attention_mask, None, problem_labels, known_counts)
-        return DynPLOutput(loss=output.loss, logits=output.problem_logits, problem_logits=output.problem_logits)
+        **kwargs: Any,
+    ) -> SequenceClassifierOutput:
+        """`problem_labels` may be given too. If it were named here, the stock Trainer would insist on it."""
+        if not self.config.outcomes:
+            kwargs, labels = {"problem_labels": labels} | kwargs, None
+        output = super().forward(input_ids, attention_mask, labels, **kwargs, return_dict=True)
+        logits = output.logits if self.config.outcomes else output.problem_logits
+        return SequenceClassifierOutput(loss=output.loss, logits=logits)
 
 
 DynPLModel.auto_classes = {

@@ -24,9 +24,11 @@ def text_of(note: Any) -> str:
     if isinstance(note, Mapping) and "text" not in note:
         raise ValueError(f"A note given as a row needs a 'text', but this one has {list(note)}.")
     text = note["text"] if isinstance(note, Mapping) else note
-    if text is not None and not isinstance(text, str):
+    if text is None or (not isinstance(text, str) and str(text) in ("nan", "<NA>")):
+        return ""
+    if not isinstance(text, str):
         raise ValueError(f"A note must be a string, but this one is of type {type(text).__name__}.")
-    return text or ""
+    return text
 
 
 def text_batches(notes: Iterable[Any], batch_size: int) -> Iterator[list[Any]]:
@@ -82,6 +84,9 @@ class NotePipeline(Pipeline):
 
     def __call__(self, inputs: Any, *, batch_size: int | None = None, **kwargs: Any) -> Any:
         """One result for a note, a list for a list, and results as they come for a dataset or a generator."""
+        kwargs.pop("num_workers", None)  # Batches are tokenised on all cores as it is.
+        if hasattr(inputs, "to_dict") and getattr(inputs, "ndim", None) == 1 and "text" in inputs:
+            inputs = inputs.to_dict()  # A pandas row, and not a column of notes.
         if isinstance(inputs, (str, bytes, Mapping)) or not isinstance(inputs, (Iterable, Sized)):
             result = next(self.stream([inputs], **kwargs))
             if isinstance(result, ValueError):

@@ -34,6 +34,8 @@ class ProblemListPipeline(NotePipeline):
             raise TypeError(f"Unknown options {sorted(unknown)}. This pipeline takes top_k, outcome and max_evidence.")
         self.check_count("top_k", options.get("top_k"))
         self.check_count("max_evidence", options.get("max_evidence"))
+        if options.get("max_evidence", 0) is None:
+            raise ValueError("max_evidence must be a whole number from 0, not None.")
         outcomes = self.model.config.outcomes
         if options.get("outcome") not in (None, *outcomes):
             raise ValueError(

@@ -11,7 +11,7 @@ from .support_fusion import EncodedNotes
 
 MOST_CANDIDATES, FEWEST_CANDIDATES = 20, 3
 # The multiply-adds that a processor core does in about a second. A count, unlike a clock, gives one answer every time.
-WORK_BUDGET = 8e10
+WORK_BUDGET = 4e10
 
 
 class Question(NamedTuple):

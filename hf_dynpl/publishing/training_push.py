@@ -10,6 +10,7 @@ from transformers.hf_argparser import HfArg
 from dataset_builders import read_manifest
 from hf_dynpl.auto import load_model
 from hf_dynpl.models.hub_repo import HubRepo
+from hf_dynpl.training.arguments import require_folders
 
 logger = logging.getLogger(__name__)
 
@@ -39,8 +40,7 @@ def take_repo(options: dict[str, Any]) -> HubRepo | None:
         raise ValueError("Only the finished model is uploaded. Leave out --hub-strategy and --hub-always-push.")
     if hub.get("public") and hub.get("hub_private_repo"):
         raise ValueError("--public and --hub-private-repo contradict each other. Give one of them.")
-    if missing := [name for name in ("dataset", "output_dir") if not options.get(name)]:
-        raise ValueError(f"--{missing[0].replace('_', '-')} is required.")
+    require_folders(options)
     return HubRepo(
         hub.get("hub_model_id") or Path(options["output_dir"]).expanduser().resolve().name,
         private=False if hub.get("public") else hub.get("hub_private_repo"),

@@ -50,7 +50,7 @@ class RunArguments:
         default=None, help="Draw support sets at `random` (the default), or by `inverse-frequency`."
     )
     model_config: str | None = HfArg(default=None, help='Config fields as JSON, such as {"num_filters": 128}.')
-    overwrite: bool = HfArg(default=False, help="Replace a model, or an unfinished run, in the output folder.")
+    overwrite: bool = HfArg(default=False, help="Replace a finished model, or another unfinished run.")
     keep_checkpoints: bool = HfArg(default=False, help="Keep the last checkpoints beside the finished model.")
 
     def config_overrides(self, config_class: type) -> dict[str, Any]:
@@ -95,6 +95,11 @@ def parse_json(flag: str, value: str | dict[str, Any] | None) -> dict[str, Any]:
 
 def split_names(value: str) -> list[str]:
     return list(dict.fromkeys(name.strip() for name in value.split(",") if name.strip()))
+
+
+def require_folders(options: dict[str, Any]) -> None:
+    if missing := [name for name in ("dataset", "output_dir") if not options.get(name)]:
+        raise ValueError(f"--{missing[0].replace('_', '-')} is required.")
 
 
 def reject_unknown(kind: str, names: Any, known: Sequence[str]) -> None:

@@ -9,23 +9,21 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from huggingface_hub.errors import StrictDataclassError
 
 from dataset_builders import iter_corpus
 from dataset_builders.codes import default_problem_sets
-from hf_dynpl.evaluation.calibration import fit_platt, fit_thresholds
 from hf_dynpl.evaluation.examples import Examples, Tokens, iter_token_ids
 from hf_dynpl.evaluation.metrics import mean_defined
-from hf_dynpl.evaluation.problem_list import evaluate_problem_lists, score_problem_lists
+from hf_dynpl.evaluation.problem_list import evaluate_problem_lists
 from hf_dynpl.models.collation import DynPLCollator
 from hf_dynpl.models.configuration_dynpl import DynPLConfig
 from hf_dynpl.models.modeling_dynpl import DynPLModel
 from hf_dynpl.training.arguments import ClinicalTrainingArguments, RunArguments, reject_unknown, split_names
 from hf_dynpl.training.data import TrainingData, choose_labels
+from hf_dynpl.training.dynpl_finish import finish_dynpl
 from hf_dynpl.training.family import Family
 from hf_dynpl.training.keyword_start import start_on_keywords
-from hf_dynpl.training.outcome_refit import refit_outcome
 from hf_dynpl.training.word_tokenizer import SPECIAL_WORDS, learn_vocabulary, word_tokenizer
 from hf_dynpl.training.word_vectors import train_word_vectors
 
@@ -33,7 +31,6 @@ logger = logging.getLogger(__name__)
 
 BATCH_SIZE = 32
 MIN_CODE_COUNT = 50
-VECTOR_SCALE = 0.5
 CONFIGS: dict[str, dict[str, Any]] = {
     "paper": {"max_tokens": 8000},
     "default": {"freeze_embeddings": False, "problem_loss_weight": 30.0},
@@ -107,6 +104,7 @@ class DynPLFamily(Family):
         words = learn_vocabulary(self.data.splits["train"], self.run.min_word_patients)
         if self.parent:
             known = self.parent.tokenizer.convert_ids_to_tokens(range(len(self.parent.tokenizer)))
+            words = [] if DynPLConfig(**self.settings).freeze_embeddings else words  # Frozen, they would stay unknown.
             words = list(dict.fromkeys([*known, *words]))[len(SPECIAL_WORDS) :]
         logger.info("Vocabulary: %d words.", len(words))
         return word_tokenizer(words, self.settings.get("max_tokens"))
@@ -124,6 +122,8 @@ class DynPLFamily(Family):
             else:
                 vectors = self._word_vectors(tokenizer, [train.tokens, validation.tokens], config, seed, scratch)
             model.extractor.embeddings.weight.copy_(vectors)
+            if self.parent:  # New problems must find their keywords in the parent's features.
+                self.parent.copy_weights(model)
             if self.run.recipe == "default":
                 # Every prediction starts at its base rate, so the first steps go to the text and not to the priors.
                 priors = (torch.tensor(list(self.labels.counts.values())) / (len(train) + 1)).logit()
@@ -143,11 +143,8 @@ class DynPLFamily(Family):
         if wants_corpus and (notes := iter_corpus(self.run.dataset, self.run.fold)) is not None:
             token_ids = iter_token_ids(tokenizer, (text for _, text in notes), None, "Tokenising the corpus")
             corpus = [Tokens.collect(token_ids, scratch / "corpus.tokens")]
-        if config.freeze_embeddings:
-            return torch.from_numpy(train_word_vectors(corpus, config.vocab_size, config.embedding_size, seed))
-        # Vectors that go on learning need only a start. Each gets the same length, or rare words would go unseen.
-        vectors = torch.from_numpy(train_word_vectors(corpus, config.vocab_size, config.embedding_size, seed, 1))
-        return F.normalize(vectors - vectors.mean(0)) * VECTOR_SCALE * math.sqrt(config.embedding_size)
+        passes = 5 if config.freeze_embeddings else 1  # Vectors that go on learning need only a start.
+        return torch.from_numpy(train_word_vectors(corpus, config.vocab_size, config.embedding_size, seed, passes))
 
     def collator(self, model: DynPLModel, tokenizer: Any) -> Any:
         collate = DynPLCollator(tokenizer, model.config)
@@ -181,21 +178,5 @@ class DynPLFamily(Family):
             raise ValueError("No label has both classes in the validation split. Build the dataset from more patients.")
         return {name: value for name, value in (outcomes | problems).items() if value is not None} | {"score": score}
 
-    @torch.no_grad()
     def finish(self, model: DynPLModel, train: Examples, validation: Examples) -> None:
-        layer = model.outcome_layer
-        trained, scored = score_problem_lists(model, train), score_problem_lists(model, validation)
-        average = trained["problem_logits"].mean(axis=0, dtype="float64")
-        layer.recenter(torch.from_numpy(average).to(layer.center))
-        for index in range(len(model.config.outcomes)):
-            fitting, held_out = (
-                (part["problem_logits"] - average, part["labels"][:, index]) for part in (trained, scored)
-            )
-            parameters = torch.cat([layer.weight[index], layer.bias[index, None]]).cpu().numpy()
-            if self.run.recipe == "default":
-                parameters = refit_outcome(fitting, held_out, parameters)
-                layer.weight[index], layer.bias[index] = torch.from_numpy(parameters[:-1]), float(parameters[-1])
-            logits = held_out[0] @ parameters[:-1] + parameters[-1]
-            layer.scale[index], layer.shift[index] = fit_platt(held_out[1], logits)
-        thresholds = fit_thresholds(scored["problem_labels"], scored["problem_logits"])
-        model.problem_thresholds.copy_(torch.from_numpy(thresholds))
+        finish_dynpl(model, train, validation, refit=self.run.recipe == "default")

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import PreTrainedConfig
 
 from dataset_builders.codes import PROBLEM_SETS, default_problem_sets
 from hf_dynpl.auto import load_model
+from hf_dynpl.evaluation.run import learned_from, model_fold
 from hf_dynpl.models.configuration_base import ClinicalConfig
 from hf_dynpl.training.arguments import RunArguments, parse_json
 from hf_dynpl.training.data import TrainingData
@@ -22,6 +22,9 @@ logger = logging.getLogger(__name__)
 ACCESS = ("synthetic", "open", "private", "credentialed")
 # Config fields that follow from the data or the encoder, beside those of the base classes.
 DERIVED = {"vocab_size", "outcomes", "task", "problem_counts", "support_size", "pad_token_id", "encoder_config"}
+# Those that are the new run's recipe's to set, and those that the saved weights fix.
+OF_THE_RECIPE = {"max_tokens", "freeze_embeddings", "problem_loss_weight", "max_windows", "mask_given_labels"}
+FIXED = ("embedding_size", "num_filters", "kernel_sizes", "hidden_size", "fusion_size", "num_heads")
 # The config's lists that size the weights.
 LABEL_LISTS = ("problem_codes", "outcomes")
 
@@ -49,9 +52,15 @@ class Parent:
             raise ValueError(f"--init-from names a {self.kind} model, and --model a {run.model}. Leave --model out.")
         if run.encoder is not None:
             raise ValueError("--init-from brings its own encoder. Leave --encoder out.")
-        skipped = DERIVED.union(known.name for base in (PreTrainedConfig, ClinicalConfig) for known in fields(base))
+        if learned_from(self.model, data.manifest) and run.fold != (fold := model_fold(self.model, run.dataset)):
+            raise ValueError(f"--init-from has seen the test patients of fold {run.fold}. Use its own fold, {fold}.")
+        skipped = DERIVED | OF_THE_RECIPE | {known.name for known in fields(ClinicalConfig)}
         settings = {known.name: getattr(config, known.name) for known in fields(config) if known.name not in skipped}
-        run = replace(run, model_config=json.dumps(settings | parse_json("--model-config", run.model_config)))
+        given = parse_json("--model-config", run.model_config)
+        for name in FIXED:
+            if name in settings and given.get(name, settings[name]) != settings[name]:
+                raise ValueError(f"The weights of --init-from fix {name} at {settings[name]}. Leave it out.")
+        run = replace(run, model_config=json.dumps(settings | given))
 
         sets = config.provenance.get("problem_sets", [])
         at_hand = {PROBLEM_SETS[name] for name in default_problem_sets(data.manifest.code_systems, "problem-list")}
@@ -65,6 +74,16 @@ class Parent:
         return run
 
     def hand_over(self, model: Any) -> None:
+        """Give a new model the parent's weights and record."""
+        self.copy_weights(model)
+        old_config, config = self.model.config, model.config
+        kept, total = len(set(old_config.problem_codes) & set(config.problem_codes)), len(config.problem_codes)
+        logger.info("%d of the %d problems start from the saved model's weights.", kept, total)
+        config.provenance["parent"] = old_config.provenance
+        if "encoder" in old_config.provenance:
+            config.provenance["encoder"] = old_config.provenance["encoder"]
+
+    def copy_weights(self, model: Any) -> None:
         """Copy the weights into a new model: by name for labels and outcomes, and by position for all else."""
         old_config, config = self.model.config, model.config
         matches = {}
@@ -79,11 +98,6 @@ class Parent:
                 places = [matches.get(axis, (both, both)) for axis, both in zip(axes[name], shared, strict=True)]
                 from_where, to_where = (torch.meshgrid(side, indexing="ij") for side in zip(*places, strict=True))
                 target[to_where] = source[from_where]
-        kept, total = len(matches["problem_codes"][0]), len(config.problem_codes)
-        logger.info("%d of the %d problems start from the saved model's weights.", kept, total)
-        config.provenance["parent"] = old_config.provenance
-        if "encoder" in old_config.provenance:
-            config.provenance["encoder"] = old_config.provenance["encoder"]
 
 
 def inherited_access(provenance: dict[str, Any]) -> str:

@@ -17,8 +17,9 @@ from hf_dynpl.models.modeling_dynpl import DynPLModel
 from hf_dynpl.models.packing import PackedNotes
 
 KEYWORDS = 3
-# A keyword's attention logit, and its part in the problem's score, above those of an average n-gram.
-KEYWORD_LOGIT, KEYWORD_SCORE = 8.0, 4.0
+# One keyword gets about this share of the attention in a note of the mean length. So in short notes the start is
+# faint: they need no help, and a strong one keeps a head from finding a problem's other phrases.
+KEYWORD_SHARE = 0.01
 SAMPLED_NOTES, SAMPLED_TOKENS = 256, 256
 
 
@@ -63,6 +64,7 @@ def start_on_keywords(model: DynPLModel, train: Examples) -> None:
     ridge = (0.1 * spread.diag().mean() + 1e-6) * torch.eye(len(spread))
     directions = torch.linalg.solve(spread + ridge, targets.T).T
     directions /= (directions * keywords[:, 0]).sum(1, keepdim=True).clamp(min=len(spread) / 4)
-    extractor.queries.weight.copy_(directions * KEYWORD_LOGIT * math.sqrt(len(spread)))
-    extractor.readouts.weight.copy_(directions * KEYWORD_SCORE)
+    logit = math.log1p(KEYWORD_SHARE * train.lengths.mean() * len(extractor.convolutions))
+    extractor.queries.weight.copy_(directions * logit * math.sqrt(len(spread)))
+    extractor.readouts.weight.copy_(directions * logit / 2)
     extractor.readouts.bias.sub_(extractor.readouts.weight @ mean)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from transformers.integrations import get_available_reporting_integrations
 
 from hf_dynpl.models.ops import has_fast_bfloat16
 from hf_dynpl.processes import join_processes, launched_processes
@@ -26,6 +27,9 @@ REFUSED = {
     "save_only_model": "would leave checkpoints that cannot be resumed. Leave it out",
     "metric_for_best_model": "is not supported: the recipe's own score chooses the best weights. Leave it out",
 }
+COUNTS = ("num_train_epochs", "per_device_train_batch_size", "gradient_accumulation_steps", "eval_steps", "save_steps")
+# Choices that need `metric_for_best_model`.
+BY_METRIC = {"lr_scheduler_type": ("reduce_lr_on_plateau", "greedy"), "save_strategy": ("best",)}
 
 
 def training_arguments(recipe: dict[str, Any], given: dict[str, Any]) -> ClinicalTrainingArguments:
@@ -33,6 +37,16 @@ def training_arguments(recipe: dict[str, Any], given: dict[str, Any]) -> Clinica
     for name, reason in REFUSED.items():
         if given.get(name):
             raise ValueError(f"--{name.replace('_', '-')} {reason}.")
+    for name in COUNTS:
+        if given.get(name) is not None and given[name] <= 0:
+            raise ValueError(f"--{name.replace('_', '-')} must be above 0, not {given[name]}.")
+    for name, values in BY_METRIC.items():
+        if given.get(name) in values:
+            raise ValueError(f"--{name.replace('_', '-')} {given[name]} is not supported. Choose another.")
+    reports = given.get("report_to") or []
+    reports = {reports} if isinstance(reports, str) else set(reports)
+    if absent := sorted(reports - {"none", "all", *get_available_reporting_integrations()}):
+        raise ValueError(f"--report-to {absent[0]} is not installed. Install it, or leave the flag out.")
     if "num_train_epochs" in given:
         recipe.pop("max_steps", None)  # Steps would win over the epochs that were asked for.
     use_cpu = given.get("use_cpu") or not torch.cuda.is_available()

@@ -12,11 +12,10 @@ class Progress:
     gate_open: bool = True
     outcomes_trained: bool = False
     best_score: float | None = None
-    best_step: int | None = None
     stale_validations: int = 0
     finished: bool = False
 
-    def update(self, step: int, score: float, extractor_is_good: bool) -> bool:
+    def update(self, score: float, extractor_is_good: bool) -> bool:
         """Record a validation, and say whether its weights are the best so far.
 
         Weights whose outcome layer has never been trained cannot be the best, however they score.
@@ -24,7 +23,7 @@ class Progress:
         self.outcomes_trained |= self.gate_open
         is_best = self.outcomes_trained and (self.best_score is None or score > self.best_score)
         if is_best:
-            self.best_score, self.best_step = score, step
+            self.best_score = score
         self.gate_open = extractor_is_good
         counts_against = self.outcomes_trained and self.gate_open and not is_best
         self.stale_validations = self.stale_validations + 1 if counts_against else 0

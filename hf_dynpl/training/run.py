@@ -12,7 +12,9 @@ from transformers import set_seed
 
 from hf_dynpl.auto import load_model
 from hf_dynpl.evaluation.examples import Examples, Tokens, tokenize_split
-from hf_dynpl.training.arguments import ClinicalTrainingArguments, RunArguments, reject_unknown
+from hf_dynpl.evaluation.run import model_fold
+from hf_dynpl.processes import on_first_process
+from hf_dynpl.training.arguments import ClinicalTrainingArguments, RunArguments, reject_unknown, require_folders
 from hf_dynpl.training.data import TrainingData
 from hf_dynpl.training.dynpl import DynPLFamily
 from hf_dynpl.training.family import Family
@@ -20,7 +22,7 @@ from hf_dynpl.training.fine_tuning import Parent, inherited_access
 from hf_dynpl.training.folder import RunFolder
 from hf_dynpl.training.launch import training_arguments
 from hf_dynpl.training.support_set import SupportSetFamily
-from hf_dynpl.training.trainer import ClinicalTrainer
+from hf_dynpl.training.trainer import ClinicalTrainer, GateNeverOpenedError
 
 logger = logging.getLogger(__name__)
 
@@ -40,12 +42,11 @@ def train(**options: Any) -> Path:
     """Train a model and return its folder. The options are the flags of `hf-dynpl train`, with underscores."""
     run_names = {known.name for known in fields(RunArguments)}
     reject_unknown("option", options, [*run_names, *(known.name for known in fields(ClinicalTrainingArguments))])
-    if missing := [name for name in ("dataset", "output_dir") if not options.get(name)]:
-        raise ValueError(f"--{missing[0].replace('_', '-')} is required.")
+    require_folders(options)
     transformers.logging.disable_progress_bar()  # Of saving and loading weights, which take no time.
     parent = Parent.load(options["init_from"]) if options.get("init_from") else None
     if parent:
-        options.setdefault("model", parent.kind)
+        options = {"model": parent.kind, "fold": model_fold(parent.model, options["dataset"])} | options
     run = RunArguments(**{name: options[name] for name in run_names & options.keys()})
     reject_unknown("model", [run.model], list(FAMILIES))
     reject_unknown("recipe", [run.recipe], ["default", "paper"])
@@ -61,16 +62,25 @@ def train(**options: Any) -> Path:
         family.parent = parent
         args = training_arguments(family.recipe(), {name: options[name] for name in options.keys() - run_names})
         settings |= {"dataset": data.manifest.fingerprint, "batch size": args.step_rows}
+        settings["init_from"] = parent and parent.model.config.provenance
         folder = RunFolder(args.output_dir)
         try:
-            with args.main_process_first(local=False, desc="preparation"):
-                if args.process_index == 0:
-                    folder.claim(settings, run.overwrite)
-                    _prepare(family, folder, args.seed)
+            on_first_process(lambda: folder.claim(settings, run.overwrite, _named_checkpoint(args)))
+            on_first_process(lambda: _prepare(family, folder, args.seed))
             _fit(family, folder, args)
+        except GateNeverOpenedError:
+            if not run.keep_checkpoints:  # Resuming could only fail again.
+                on_first_process(folder.clear)
+            raise
         finally:
             folder.release()
     return folder.path
+
+
+def _named_checkpoint(args: ClinicalTrainingArguments) -> str | None:
+    """The checkpoint to resume from, where it is not simply the last."""
+    named = str(args.resume_from_checkpoint)
+    return None if named.lower() in ("none", "true", "false") else named
 
 
 def _examples(family: Family, folder: RunFolder) -> tuple[Examples, Examples]:
@@ -92,6 +102,8 @@ def _prepare(family: Family, folder: RunFolder, seed: int) -> None:
     model = family.make_model(tokenizer, *_examples(family, folder), seed, folder.work)
     if family.parent:
         family.parent.hand_over(model)
+    # Checkpoints can be evaluated too, and must be in their own fold.
+    model.config.provenance |= {"fold": family.run.fold, "fingerprint": family.data.manifest.fingerprint}
     _save(model, tokenizer, folder.work / "draft").rename(folder.initial)
 
 
@@ -111,8 +123,7 @@ def _fit(family: Family, folder: RunFolder, args: ClinicalTrainingArguments) -> 
             processing_class=tokenizer,
             validate=family.validate,
         )
-        named = stage.resume_from_checkpoint if stage is args else None
-        trainer.train(True if str(named).lower() in ("none", "true") else named)
+        trainer.train((stage is args and _named_checkpoint(args)) or True)
 
     family.finish(model, train, validation)
     run, figures = family.run, family.validate(model, validation)
@@ -125,10 +136,8 @@ def _fit(family: Family, folder: RunFolder, args: ClinicalTrainingArguments) -> 
     }
     model.config.provenance["data_access"] = family.data.manifest.access  # The card must tell generated notes.
     model.config.provenance["access"] = inherited_access(model.config.provenance)
-    if args.process_index == 0:
-        folder.finish(_save(model, tokenizer, folder.work / "draft"), run.keep_checkpoints)
-        logger.info("Saved the model in %s.", folder.path)
-    trainer.accelerator.wait_for_everyone()
+    on_first_process(lambda: folder.finish(_save(model, tokenizer, folder.work / "draft"), run.keep_checkpoints))
+    logger.info("Saved the model in %s.", folder.path)
 
 
 def _save(model: Any, tokenizer: Any, folder: Path) -> Path:

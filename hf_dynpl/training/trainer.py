@@ -39,6 +39,10 @@ def last_whole_checkpoint(folder: Path) -> Path | None:
     return next((path for path in reversed(checkpoints(folder)) if (path / PROGRESS_FILE).exists()), None)
 
 
+class GateNeverOpenedError(ValueError):
+    """The run is over, and has no model to give."""
+
+
 class _QuietProgress(ProgressCallback):
     """The bar without the stock callback's lines on standard output."""
 
@@ -110,7 +114,7 @@ class ClinicalTrainer(Trainer):
         self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)
         vars(self.model).pop("_is_accelerate_prepared", None)
         if not self.best_weights:
-            raise ValueError(
+            raise GateNeverOpenedError(
                 "No outcome was trained: before the last epoch, the problems' validation micro AUROC never reached "
                 f"the gate's {self.args.gate_threshold}. Use --recipe default, more epochs, or a lower "
                 "--gate-threshold."
@@ -179,7 +183,7 @@ class ClinicalTrainer(Trainer):
     def _record(self, figures: dict[str, float]) -> None:
         threshold, progress = self.args.gate_threshold, self.progress
         extractor_is_good = not threshold or figures.get(GATE_METRIC, 0) >= threshold
-        is_best = progress.update(self.state.global_step, figures["score"], extractor_is_good)
+        is_best = progress.update(figures["score"], extractor_is_good)
         if is_best:
             weights = self.model.state_dict().items()
             self.best_weights = {name: tensor.detach().to("cpu", copy=True).contiguous() for name, tensor in weights}

@@ -13,7 +13,7 @@ from hf_dynpl.evaluation.examples import Tokens
 # Several threads give other vectors on each run. They are used only where one would take many minutes.
 REPEATABLE_TOKENS = 100_000_000
 # Five passes over a small corpus leave all vectors nearly alike.
-MOST_EPOCHS, FEWEST_WORDS_READ = 50, 10_000_000
+MOST_EPOCHS, FEWEST_WORDS_READ = 50, 15_000_000
 _COUNTING_TOKENS = 1 << 24
 
 

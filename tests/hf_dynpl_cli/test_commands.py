@@ -75,6 +75,9 @@ def test_the_launch_script_with_yaml_trains_the_same_model_as_the_command(cli, t
         (["--model-config", '{"num_filter": 8}'], "num_filters"),
         (["--model-config", '{"num_filters": "many"}'], "num_filters"),
         (["--num-train-epochs", "many"], "invalid float"),
+        (["--gradient-accumulation-steps", "0"], "above 0"),
+        (["--report-to", "comet_ml"], "not installed"),
+        (["--save-strategy", "best"], "not supported"),
         (["--dataset", "nowhere"], "not a built dataset"),
     ],
 )
@@ -87,6 +90,12 @@ def test_a_mistake_in_train_is_a_short_message(cli, toy_dataset, tmp_path, flags
 def test_a_missing_model_is_a_short_message(cli, toy_dataset, tmp_path):
     assert "no model folder" in cli("predict", tmp_path / "none", toy_dataset).err
     assert "no finished model" in cli("evaluate", tmp_path, "--dataset", toy_dataset).err
+
+
+def test_a_dataset_with_nothing_that_the_model_knows_is_refused(cli, toy_model, tmp_path):
+    (tmp_path / "other.csv").write_text("text,codes\n" + "".join(f"note {row},other\n" for row in range(100)))
+    assert cli("build", "table", tmp_path / "other.csv", "--out", tmp_path / "other").status == 0
+    assert "none of the model's outcomes or codes" in cli("evaluate", toy_model, "--dataset", tmp_path / "other").err
 
 
 def test_help_loads_no_heavy_library():

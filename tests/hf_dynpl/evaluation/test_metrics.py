@@ -11,7 +11,7 @@ from hf_dynpl.evaluation.metrics import multilabel_metrics, ranking_metrics
 def scored():
     rng = np.random.default_rng(0)
     labels = (rng.random((400, 6)) < 0.2).astype(float)
-    return labels, (labels * 2 + rng.normal(size=labels.shape) - 3).round(1)  # Rounded, so that there are ties.
+    return labels, (labels * 2 + rng.normal(size=labels.shape) - 2.2).round(1)  # Rounded, so that there are ties.
 
 
 def test_metrics_agree_with_scikit_learn(scored):
@@ -37,7 +37,7 @@ def test_calibration_recovers_a_known_distortion_and_never_flips_the_order():
     labels = (rng.random(len(logits)) < expit(0.5 * logits - 1)).astype(float)
     assert fit_platt(labels, logits) == pytest.approx((0.5, -1), abs=0.05)
     assert fit_platt(labels, -logits)[0] > 0
-    assert fit_platt(np.full(5, np.nan), logits[:5]) == pytest.approx((1, 0))
+    assert fit_platt(np.zeros(500), logits[:500]) == fit_platt(np.full(5, np.nan), logits[:5]) == (1, 0)
 
 
 def test_thresholds_have_the_best_f1_and_a_label_without_cases_gets_the_shared_one(scored):
@@ -46,4 +46,5 @@ def test_thresholds_have_the_best_f1_and_a_label_without_cases_gets_the_shared_o
     thresholds, probabilities = fit_thresholds(labels, logits), expit(logits)
     best = max(f1_score(labels[:, 0], probabilities[:, 0] >= value) for value in np.unique(probabilities[:, 0]))
     assert f1_score(labels[:, 0], probabilities[:, 0] >= thresholds[0]) == pytest.approx(best)
-    assert thresholds[:5].min() / 2 < thresholds[5] <= 0.5
+    assert thresholds[:5].min() <= thresholds[5] <= 0.5
+    assert fit_thresholds(labels, logits - 5).tolist() == [0.2] * 6

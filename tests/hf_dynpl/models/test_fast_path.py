@@ -143,8 +143,9 @@ def test_no_work_on_padding_and_no_tensor_of_all_weights(lengths):
     assert max(sizes) <= label_attention.CPU_BLOCK_ROWS * 1000 < 3 * sum(lengths) * 1000 / 8
 
 
-def test_recomputed_chunks_reuse_their_dropout_masks(small_blocks, monkeypatch):
-    model = make_model(embedding_dropout=0.2, feature_dropout=0.3)
+@pytest.mark.parametrize("device", DEVICES)
+def test_recomputed_chunks_reuse_their_dropout_masks(device, small_blocks, monkeypatch):
+    model = make_model(device=device, embedding_dropout=0.2, feature_dropout=0.3)
     batch, gradients = make_batch(model, LENGTHS["mixed"]), []
     for stored in (0, 10**9):
         monkeypatch.setattr(extractor, "STORED_TOKENS", stored)

@@ -9,6 +9,7 @@ from transformers import AutoModel, AutoTokenizer, Trainer, TrainingArguments
 
 import hf_dynpl
 from hf_dynpl import DynPLCollator, DynPLConfig, DynPLModel
+from hf_dynpl.training.word_tokenizer import word_tokenizer
 
 IDS = torch.tensor([[3, 4, 5, 6, 7], [8, 9, 0, 0, 0]])
 
@@ -102,8 +103,6 @@ def test_a_damaged_folder_never_gives_a_risk(toy_model, tmp_path, damage):
         config = json.loads((folder / "config.json").read_text())
         (folder / "config.json").write_text(json.dumps(config | {"problem_codes": ["a"], "problem_names": ["a"]}))
     else:
-        from hf_dynpl.training.word_tokenizer import word_tokenizer
-
         word_tokenizer(["one", "two"]).save_pretrained(folder)
     with pytest.raises((OSError, ValueError), match=r"damaged|do not match|same training run"):
         hf_dynpl.pipeline(folder)("septic shock")
@@ -118,3 +117,33 @@ def test_the_stock_trainer_trains_and_evaluates_a_built_dataset(toy_dataset, toy
     before = trainer.evaluate()["eval_loss"]
     trainer.train()
     assert trainer.evaluate()["eval_loss"] < 0.7 * before
+
+
+def test_the_stock_trainer_evaluates_a_classifier_that_is_given_outcomes_only(tmp_path):
+    model = hf_dynpl.DynPLForSequenceClassification(make_model().config)
+    rows = [{"input_ids": ids, "labels": torch.tensor([1.0, 0.0])} for ids in IDS]
+    output = Trainer(model, TrainingArguments(tmp_path, use_cpu=True)).predict(rows)
+    assert output.predictions.shape == (2, 2)
+    assert output.metrics["test_loss"] > 0
+
+
+def test_an_empty_note_has_the_average_patients_risk():
+    model = make_model()
+    model.outcome_layer.recenter(torch.tensor([-4.0, -5.0, -6.0]))
+    logits, _ = model(IDS * torch.tensor([[1], [0]]), return_dict=False)
+    torch.testing.assert_close(logits[1], model.outcome_layer.bias)
+
+
+def test_the_vocabulary_can_grow():
+    model = make_model()
+    before = model(IDS).logits
+    model.resize_token_embeddings(12, mean_resizing=False)
+    assert model.config.vocab_size == 12
+    assert torch.equal(model(IDS).logits, before)
+
+
+def test_saving_over_another_model_replaces_its_tokenizer(toy_model, tmp_path):
+    make_model().save_pretrained(tmp_path)
+    word_tokenizer(["one", "two"]).save_pretrained(tmp_path)
+    AutoModel.from_pretrained(toy_model).save_pretrained(tmp_path)
+    assert (tmp_path / "tokenizer.json").read_bytes() == (toy_model / "tokenizer.json").read_bytes()

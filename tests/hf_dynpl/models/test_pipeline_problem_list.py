@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import datasets
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given, settings
@@ -109,7 +110,7 @@ def test_the_whole_note_is_read_unless_the_model_cuts_it(toy_model):
     assert next(p for p in cut["problems"] if p["code"] == "skin")["evidence"][0]["end"] > len(note) - 14
 
 
-@pytest.mark.parametrize("note", ["", " \n", "-----", None, ["fine", ""]])
+@pytest.mark.parametrize("note", ["", " \n", "-----", None, math.nan, ["fine", ""]])
 def test_an_empty_note_is_an_error(pipe, note):
     with pytest.raises(ValueError, match="empty"):
         pipe(note)
@@ -122,6 +123,11 @@ def test_an_empty_note_is_an_error(pipe, note):
 def test_bad_calls_say_why(pipe, note, options, message):
     with pytest.raises(ValueError, match=message):
         pipe(note, **options)
+
+
+def test_a_pandas_row_is_one_note_and_a_column_is_many(pipe):
+    frame = pd.DataFrame({"id": ["a", "b"], "text": [NOTE, "bp"]})
+    assert pipe(frame.iloc[0]) == rounded(pipe(frame["text"], num_workers=0)[0])
 
 
 def test_bfloat16_gives_nearly_the_same_risks(pipe, toy_model):

@@ -56,7 +56,10 @@ def test_the_paper_recipe_opens_the_gate_stops_early_and_cuts_notes(fit, toy_dat
 
 def test_a_gate_that_never_opens_is_an_error_and_trains_no_outcome(fit, tmp_path):
     with pytest.raises(ValueError, match="never reached the gate"):
-        fit(recipe="paper", gate_threshold=1.1, num_train_epochs=2)
+        fit("cleared", recipe="paper", gate_threshold=1.1, max_steps=1)
+    assert not list((tmp_path / "cleared").iterdir())
+    with pytest.raises(ValueError, match="never reached the gate"):
+        fit(recipe="paper", gate_threshold=1.1, num_train_epochs=2, keep_checkpoints=True)
     folder = tmp_path / "model"
     assert not (folder / "config.json").exists()
     first, last = weights(folder / ".unfinished/initial"), weights(next(folder.glob("checkpoint-*")))

@@ -36,7 +36,9 @@ def by_code(listed):
 
 
 def test_dynpl_starts_where_its_parent_ended_whatever_the_order_of_labels(toy_model, other_hospital, tmp_path):
-    child = hf_dynpl.pipeline(train(dataset=other_hospital, output_dir=str(tmp_path), init_from=toy_model, **STILL))
+    # The paper recipe does not fit the outcome layer again, so its starting weights can be seen.
+    options = STILL | {"recipe": "paper", "gate_threshold": 0}
+    child = hf_dynpl.pipeline(train(dataset=other_hospital, output_dir=str(tmp_path), init_from=toy_model, **options))
     parent, note = hf_dynpl.pipeline(toy_model), toy.NOTE + " femur"
     assert [code.replace("bone", "skin") for code in child.model.config.problem_codes] != (
         parent.model.config.problem_codes
@@ -87,3 +89,18 @@ def test_a_diagnosis_model_starts_where_its_parent_ended(model, toy_dataset, oth
 )
 def test_a_model_is_as_guarded_as_its_parent(own, parent, expected):
     assert inherited_access({"access": own, "parent": parent}) == expected
+
+
+def test_the_fold_follows_a_model_into_its_children_and_the_recipe_does_not(toy_dataset, tmp_path):
+    options = STILL | {"dataset": toy_dataset}
+    parent = train(**options, output_dir=tmp_path / "parent", fold=3, recipe="paper", gate_threshold=0)
+    child, tokenizer = load_model(train(**options, output_dir=tmp_path / "child", init_from=parent))
+    assert (child.config.provenance["fold"], child.config.max_tokens, child.config.freeze_embeddings) == (
+        3,
+        None,
+        False,
+    )
+    with pytest.raises(ValueError, match="Use its own fold, 3"):
+        train(**options, output_dir=tmp_path / "leaky", init_from=parent, fold=0)
+    child.half().save_pretrained(tmp_path / "changed")
+    assert evaluate_model(load_model(tmp_path / "changed")[0], tokenizer, toy_dataset)["fold"] == 3

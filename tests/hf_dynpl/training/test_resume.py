@@ -106,11 +106,25 @@ def test_a_pair_of_processes_resumes_after_one_is_killed(toy_dataset, tmp_path):
 
 def test_an_unfinished_run_is_not_resumed_with_other_settings(toy_dataset, tmp_path):
     failing = options("gated", toy_dataset, tmp_path) | {"gate_threshold": 1.1, "num_train_epochs": 1}
+    failing["keep_checkpoints"] = True
     with pytest.raises(ValueError, match="gate"):
         train(**failing)
     with pytest.raises(FileExistsError, match=r"other settings \(seed\)"):
         train(**failing, seed=1)
     assert train(**failing | {"gate_threshold": 0.0}, overwrite=True) == tmp_path
+
+
+def test_a_finished_model_and_its_kept_checkpoints_survive_mistaken_commands(toy_dataset, tmp_path):
+    run = options("frozen", toy_dataset, tmp_path) | {"freeze_extractor": False, "max_steps": 2}
+    checkpoint = train(**run, keep_checkpoints=True) / "checkpoint-2"
+    with pytest.raises(ValueError, match="new --output-dir"):
+        train(**run | {"max_steps": 4}, resume_from_checkpoint=str(checkpoint), overwrite=True)
+    assert checkpoint.exists()
+    diverging = run | {"learning_rate": 1e30, "max_steps": 9}
+    with pytest.raises(ValueError, match="finite"):
+        train(**diverging, overwrite=True)
+    with pytest.raises(FileExistsError, match="finished model"):
+        train(**diverging)
 
 
 def test_two_runs_cannot_share_a_folder(toy_dataset, tmp_path):

@@ -1,10 +1,18 @@
-"""Fitting the outcome layer again, to convergence, on the finished extractor's scores."""
+"""What is fitted on the finished extractor's scores: the outcome layer again, calibration and thresholds."""
+
+import logging
 
 import numpy as np
+import torch
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from hf_dynpl.evaluation.calibration import fit_platt, log_loss
+from hf_dynpl.evaluation.calibration import can_calibrate, fit_platt, fit_thresholds, log_loss
+from hf_dynpl.evaluation.examples import Examples
+from hf_dynpl.evaluation.problem_list import score_problem_lists
+from hf_dynpl.models.modeling_dynpl import DynPLModel
+
+logger = logging.getLogger(__name__)
 
 # Ridge penalties on the weights of standardised scores, strongest first: each fit starts from the one before.
 PENALTIES = (1000.0, 100.0, 10.0)
@@ -29,7 +37,7 @@ def refit_outcome(
     """One outcome's weights and, last, its bias: the `trained` ones or a ridge fit, whichever validates best.
 
     A split is its centred problem scores (rows, problems) and its labels (rows,). On a small dataset the gradient
-    steps are too few for this layer to settle.
+    steps are too few for this layer to settle, so where validation has too few cases to choose, it is the last fit.
     """
     (scores, labels), (held_out, truth) = (
         (rows[known >= 0].astype(np.float64), known[known >= 0]) for rows, known in (train, validation)
@@ -46,4 +54,23 @@ def refit_outcome(
         scale, shift = fit_platt(truth, logits)
         return log_loss(truth, scale * logits + shift)
 
-    return min(candidates, key=calibrated_loss)
+    return min(candidates, key=calibrated_loss) if can_calibrate(truth) else candidates[-1]
+
+
+@torch.no_grad()
+def finish_dynpl(model: DynPLModel, train: Examples, validation: Examples, refit: bool) -> None:
+    layer = model.outcome_layer
+    trained, scored = score_problem_lists(model, train), score_problem_lists(model, validation)
+    average = trained["problem_logits"].mean(axis=0, dtype="float64")
+    layer.recenter(torch.from_numpy(average).to(layer.center))
+    for index, name in enumerate(model.config.outcomes):
+        fitting, held_out = ((part["problem_logits"] - average, part["labels"][:, index]) for part in (trained, scored))
+        parameters = torch.cat([layer.weight[index], layer.bias[index, None]]).cpu().numpy()
+        if refit:
+            parameters = refit_outcome(fitting, held_out, parameters)
+            layer.weight[index], layer.bias[index] = torch.from_numpy(parameters[:-1]), float(parameters[-1])
+        scores, labels = held_out
+        layer.scale[index], layer.shift[index] = fit_platt(labels, scores @ parameters[:-1] + parameters[-1])
+        if not can_calibrate(labels):
+            logger.warning("The validation split has too few cases to calibrate %s, so it is left as fitted.", name)
+    model.problem_thresholds.copy_(torch.from_numpy(fit_thresholds(scored["problem_labels"], scored["problem_logits"])))
