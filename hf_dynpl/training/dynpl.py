@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from huggingface_hub.errors import StrictDataclassError
 
 from dataset_builders import iter_corpus
@@ -143,8 +144,11 @@ class DynPLFamily(Family):
         if wants_corpus and (notes := iter_corpus(self.run.dataset, self.run.fold)) is not None:
             token_ids = iter_token_ids(tokenizer, (text for _, text in notes), None, "Tokenising the corpus")
             corpus = [Tokens.collect(token_ids, scratch / "corpus.tokens")]
-        passes = 5 if config.freeze_embeddings else 1  # Vectors that go on learning need only a start.
-        return torch.from_numpy(train_word_vectors(corpus, config.vocab_size, config.embedding_size, seed, passes))
+        if config.freeze_embeddings:
+            return torch.from_numpy(train_word_vectors(corpus, config.vocab_size, config.embedding_size, seed))
+        # Vectors that go on learning need only a start. Each gets one length, or frequent words would drown the rest.
+        vectors = torch.from_numpy(train_word_vectors(corpus, config.vocab_size, config.embedding_size, seed, 1))
+        return F.normalize(vectors - vectors.mean(0)) * math.sqrt(config.embedding_size) / 2
 
     def collator(self, model: DynPLModel, tokenizer: Any) -> Any:
         collate = DynPLCollator(tokenizer, model.config)
