@@ -26,7 +26,12 @@ from hf_dynpl.training.run import train
 SPLITS = ("validation", "test")
 SUPPORT_MODELS = ("pooled-attention", "full-text-attention", "dual-stack")
 SEMANTIC = tuple(f"{model} semantic" for model in (*SUPPORT_MODELS, "set-only"))
-ALL_MODELS = ("text-only", *SUPPORT_MODELS, "set-only", *SEMANTIC, "tf-idf")
+# The longest n-gram, C and class weights. Validation chooses among several.
+TFIDF = {
+    "tf-idf": [(1, 100, None)],
+    "tf-idf tuned": [(1, 10, None), (1, 100, None), (1, 10, "balanced"), (2, 100, None), (2, 10, "balanced")],
+}
+ALL_MODELS = ("text-only", *SUPPORT_MODELS, "set-only", *SEMANTIC, *TFIDF)
 # Validating only after the last step saves a fifth of the time, and the rate has decayed to zero by then.
 TRAINING = {"encoder": "google/bert_uncased_L-2_H-128_A-2", "min_code_count": 10, "eval_steps": 10**9}
 
@@ -40,19 +45,17 @@ class Table:
 
 
 VAERS_SCORING, VAERS_TRAINING = {"support_size": 2, "min_codes": 3}, {"num_train_epochs": 2}
+# The note is read as in the paper: one vector from the first token, and no search for each label.
+FIRST_TOKEN = {"model_config": '{"label_attention": false, "pooling": "first"}'}
+PAIR = ("text-only", "pooled-attention")
 TABLES = {
     "codiesp": Table(support_data.codiesp, ALL_MODELS, {"support_size": 2}),
     "vaers": Table(support_data.vaers, ALL_MODELS, VAERS_SCORING, VAERS_TRAINING),
     "readmission": Table(
         support_data.readmission, ("text-only", *SUPPORT_MODELS, "set-only"), training={"encoder": "tiny"}
     ),
-    # The note is read as in the paper: one vector from the first token, and no search for each label.
-    "vaers-first-token": Table(
-        support_data.vaers,
-        ("text-only", "pooled-attention"),
-        VAERS_SCORING,
-        VAERS_TRAINING | {"model_config": '{"label_attention": false, "pooling": "first"}'},
-    ),
+    "vaers-first-token": Table(support_data.vaers, PAIR, VAERS_SCORING, VAERS_TRAINING | FIRST_TOKEN),
+    "codiesp-first-token": Table(support_data.codiesp, PAIR, {"support_size": 2}, FIRST_TOKEN),
 }
 
 
@@ -67,18 +70,20 @@ def score_model(name: str, table: Table, dataset: Path, folder: Path) -> dict:
     }
 
 
-def score_tfidf(table: Table, dataset: Path, like: Path) -> dict:
-    """A logistic regression a label, on the labels and cells of the model in `like`. Validation chooses its C."""
-    (model, tokenizer), splits = load_model(like), load_dataset(dataset)
-    vectorizer = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True).fit(splits["train"]["text"][:])
-    cases, features = {}, {}
-    for name, split in splits.items():
-        examples = Examples(split, tokenize_split(tokenizer, split))
-        cases[name] = Cases(model.config, examples, **({} if name == "train" else table.scoring))
-        features[name] = vectorizer.transform(split[cases[name].rows]["text"])
+def score_tfidf(name: str, table: Table, dataset: Path, like: Path) -> dict:
+    """A logistic regression a label, on the labels and cells of the model in `like`."""
+    (model, tokenizer), splits, cases = load_model(like), load_dataset(dataset), {}
+    for split, rows in splits.items():
+        examples = Examples(rows, tokenize_split(tokenizer, rows))
+        cases[split] = Cases(model.config, examples, **({} if split == "train" else table.scoring))
+    texts = {split: splits[split][cases[split].rows]["text"] for split in splits}
 
-    def fitted(strength: float) -> dict:
-        learner = LogisticRegression(C=strength, solver="liblinear", dual=True, random_state=0)
+    def fitted(words: int, strength: float, class_weight: str | None) -> dict:
+        vectorizer = TfidfVectorizer(ngram_range=(1, words), min_df=2, sublinear_tf=True).fit(texts["train"])
+        features = {split: vectorizer.transform(texts[split]) for split in splits}
+        learner = LogisticRegression(
+            C=strength, class_weight=class_weight, solver="liblinear", dual=True, random_state=0
+        )
         scores: dict[str, list] = {split: [] for split in SPLITS}
         for labels in cases["train"].labels.T:
             learner.fit(features["train"], labels)
@@ -86,7 +91,7 @@ def score_tfidf(table: Table, dataset: Path, like: Path) -> dict:
                 scores[split].append(learner.decision_function(features[split]))
         return {split: {"diagnoses": diagnosis_metrics(cases[split], np.transpose(scores[split]))} for split in SPLITS}
 
-    return max(map(fitted, (10, 100, 1000)), key=validation_score)
+    return max((fitted(*settings) for settings in TFIDF[name]), key=validation_score)
 
 
 def validation_score(result: dict) -> float:
@@ -108,7 +113,7 @@ def print_table(title: str, results: dict[str, dict]) -> None:
     best = max(
         (name for name in results if name.startswith(SUPPORT_MODELS)), key=lambda n: validation_score(results[n])
     )
-    for other in (name for name in ("text-only", "tf-idf") if name in results):
+    for other in (name for name in ("text-only", *TFIDF) if name in results):
         ours, theirs = (results[name]["test"]["diagnoses"] for name in (best, other))
         auroc, precision = (100 * (ours[figure] - theirs[figure]) for figure in ("macro_auroc", "map"))
         print(
@@ -128,8 +133,8 @@ def main() -> None:
         for name in table.models:
             saved = folder / f"{name}.json"
             if not saved.exists():
-                if name == "tf-idf":
-                    result = score_tfidf(table, dataset, folder / "text-only")
+                if name in TFIDF:
+                    result = score_tfidf(name, table, dataset, folder / "text-only")
                 else:
                     result = score_model(name, table, dataset, folder / name)
                 saved.write_text(json.dumps(result))
