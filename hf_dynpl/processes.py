@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import torch.distributed as distributed
 from accelerate import PartialState
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def launched_processes() -> int:
@@ -26,7 +27,7 @@ def join_processes(use_cpu: bool, **options: Any) -> PartialState:
     if state.num_processes != launched_processes():
         raise ValueError(
             f"{launched_processes()} processes were launched, but they did not join each other. Launch with a config "
-            "from train_scripts/accelerate."
+            "from train_scripts/configs."
         )
     return state
 

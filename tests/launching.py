@@ -15,7 +15,7 @@ def launch_pair(*arguments):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    config = ROOT / "train_scripts/accelerate/cpu.yaml"
+    config = ROOT / "train_scripts/configs/cpu.yaml"
     command = [sys.executable, "-m", "accelerate.commands.launch", "--config_file", config, "--main_process_port", port]
     environment = ENVIRONMENT | {"CUDA_VISIBLE_DEVICES": ""}
     return subprocess.run(

@@ -27,7 +27,9 @@ class TrainingData:
         data = cls(read_manifest(run.dataset), load_dataset(run.dataset, run.fold))
         for name in ("train", "validation"):
             if not len(data.splits[name]):
-                raise ValueError(f"The {name} split of {run.dataset} is empty. Build with more patients or a new --seed.")
+                raise ValueError(
+                    f"The {name} split of {run.dataset} is empty. Build with more patients or a new --seed."
+                )
         return data
 
     def column(self, split: str, name: str) -> list[Any]:

@@ -96,7 +96,7 @@ class Parent:
             if (source := old_weights.get(name)) is not None:
                 shared = (torch.arange(min(sizes)) for sizes in zip(source.shape, target.shape, strict=True))
                 places = [matches.get(axis, (both, both)) for axis, both in zip(axes[name], shared, strict=True)]
-                from_where, to_where = (torch.meshgrid(side, indexing="ij") for side in zip(*places, strict=True))
+                from_where, to_where = (torch.meshgrid(*side, indexing="ij") for side in zip(*places, strict=True))
                 target[to_where] = source[from_where]
 
 

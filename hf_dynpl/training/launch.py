@@ -55,7 +55,7 @@ def training_arguments(recipe: dict[str, Any], given: dict[str, Any]) -> Clinica
         join_processes(use_cpu, backend=given.get("ddp_backend"), timeout=timeout)
     wants_fp16 = given.get("fp16") or os.environ.get("ACCELERATE_MIXED_PRECISION") == "fp16"
     parts = launched_processes() * given.get("gradient_accumulation_steps", 1)
-    defaults = {
+    defaults: dict[str, Any] = {
         "per_device_train_batch_size": max(recipe.pop("batch_size") // parts, 1),
         "bf16": not wants_fp16 and has_fast_bfloat16(torch.device("cpu" if use_cpu else "cuda")),
         "dataloader_pin_memory": not use_cpu,
@@ -66,7 +66,7 @@ def training_arguments(recipe: dict[str, Any], given: dict[str, Any]) -> Clinica
         "report_to": "none",
         "ddp_find_unused_parameters": False,
     }
-    fixed = {
+    fixed: dict[str, Any] = {
         "use_cpu": use_cpu,
         "output_dir": str(Path(given["output_dir"]).expanduser()),
         "load_best_model_at_end": False,  # Our Trainer always does, with any schedule of checkpoints.

@@ -64,6 +64,7 @@ class ClinicalTrainer(Trainer):
     """
 
     args: ClinicalTrainingArguments
+    model: Any
     optimizer: Any
     control: Any
     loss_is_scaled_for_ga = True
@@ -112,7 +113,7 @@ class ClinicalTrainer(Trainer):
             output = None if self.progress.finished else super().train(resume_from_checkpoint or None, *args, **kwargs)
         # Accelerate leaves autocast and a mark on the model. With the mark, a later Trainer would not distribute it.
         self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)
-        vars(self.model).pop("_is_accelerate_prepared", None)
+        self.model.__dict__.pop("_is_accelerate_prepared", None)
         if not self.best_weights:
             raise GateNeverOpenedError(
                 "No outcome was trained: before the last epoch, the problems' validation micro AUROC never reached "
