@@ -53,11 +53,10 @@ def _train(out: Path, task: str, **options: Any) -> tuple[Any, Path]:
 def _show_problem_list(console: Any, pipe: Any, dataset: Path) -> None:
     from hf_dynpl import load_dataset
     from hf_dynpl.evaluation.run import evaluate_model
-    from hf_dynpl_cli.display import problem_table
-    from hf_dynpl_cli.evaluate import print_metrics
+    from hf_dynpl_cli.display import problem_table, ranking_table
 
     console.rule("DynPL on the test patients")
-    print_metrics(evaluate_model(pipe.model, pipe.tokenizer, dataset))
+    console.print(ranking_table(evaluate_model(pipe.model, pipe.tokenizer, dataset)))
     test = load_dataset(dataset)["test"]
     stay, result = max(
         zip(test["id"], pipe(test, outcome=OUTCOME), strict=True), key=lambda pair: pair[1]["risks"][OUTCOME]

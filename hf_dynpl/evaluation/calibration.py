@@ -23,23 +23,29 @@ def log_loss(labels: np.ndarray, logits: np.ndarray) -> float:
     return float((np.logaddexp(0, logits) - labels * logits).sum())
 
 
-def fit_platt(labels: np.ndarray, logits: np.ndarray) -> tuple[float, float]:
-    """The scale and shift that make `scale * logits + shift` calibrated log-odds.
-
-    A unit normal prior around (1, 0) leaves the model as it is where validation has little to say.
-    """
-    if not can_calibrate(labels):
-        return 1.0, 0.0
+def fit_line(
+    labels: np.ndarray, logits: np.ndarray, prior: float = 0, smallest_scale: float | None = None
+) -> tuple[float, float]:
+    """The scale and shift of a logistic regression on the logits. `prior` is its precision around (1, 0)."""
     known = labels >= 0
     targets, design = labels[known], np.stack([logits[known], np.ones(known.sum())], axis=1).astype(np.float64)
     identity = np.array([1.0, 0.0])
 
     def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         fitted, moved = design @ parameters, parameters - identity
-        return log_loss(targets, fitted) + moved @ moved / 2, design.T @ (expit(fitted) - targets) + moved
+        loss = log_loss(targets, fitted) + prior * moved @ moved / 2
+        return loss, design.T @ (expit(fitted) - targets) + prior * moved
 
-    scale, shift = minimize(objective, identity, jac=True, bounds=[(SMALLEST_SCALE, None), (None, None)]).x
+    scale, shift = minimize(objective, identity, jac=True, bounds=[(smallest_scale, None), (None, None)]).x
     return float(scale), float(shift)
+
+
+def fit_platt(labels: np.ndarray, logits: np.ndarray) -> tuple[float, float]:
+    """The scale and shift that make `scale * logits + shift` calibrated log-odds.
+
+    A unit prior leaves the model as it is where validation has little to say.
+    """
+    return fit_line(labels, logits, 1.0, SMALLEST_SCALE) if can_calibrate(labels) else (1.0, 0.0)
 
 
 def _best_threshold(labels: np.ndarray, probabilities: np.ndarray) -> float:
@@ -56,3 +62,8 @@ def fit_thresholds(labels: np.ndarray, logits: np.ndarray) -> np.ndarray:
     for label in np.flatnonzero(cases >= THRESHOLD_CASES):
         thresholds[label] = _best_threshold(labels[:, label], probabilities[:, label])
     return thresholds.clip(*THRESHOLD_RANGE)
+
+
+def fit_outcome_threshold(labels: np.ndarray, logits: np.ndarray) -> float:
+    """The risk with the best F1, or 0.5 where there are too few cases to tell."""
+    return _best_threshold(labels, expit(logits)) if can_calibrate(labels) else 0.5

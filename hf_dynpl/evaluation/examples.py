@@ -68,7 +68,7 @@ class Examples:
     """Rows for a collator: `input_ids`, and those of the label columns that the split has."""
 
     def __init__(self, split: Any, tokens: Tokens) -> None:
-        self.tokens, self.lengths = tokens, np.diff(tokens.starts)
+        self.split, self.tokens, self.lengths = split, tokens, np.diff(tokens.starts)
         self.columns = split.select_columns([name for name in LABEL_COLUMNS if name in split.column_names]).to_dict()
 
     def __len__(self) -> int:
@@ -76,6 +76,14 @@ class Examples:
 
     def __getitem__(self, row: int) -> dict[str, Any]:
         return {"input_ids": self.tokens[row], **{name: column[row] for name, column in self.columns.items()}}
+
+    def patients(self) -> list[str]:
+        return self.split["patient_id"][:]
+
+    def groups(self) -> dict[str, np.ndarray]:
+        """For each kind of subgroup that the dataset has, each row's."""
+        rows = self.split["groups"][:] if "groups" in self.split.column_names else [{}]
+        return {name: np.array([str(row[name]) for row in rows]) for name in rows[0]}
 
     def blank(self) -> dict[str, Any]:
         """A row with no text and no known label, which counts in no loss."""

@@ -26,10 +26,14 @@ def score_problem_lists(model: DynPLModel, examples: Examples) -> Arrays:
     return scored
 
 
+def ranking_report(config: Any, scored: Arrays) -> dict[str, Any]:
+    outcomes = zip(config.outcomes, scored["labels"].T, scored["logits"].T, strict=True)
+    report: dict[str, Any] = {"outcomes": {name: binary_metrics(labels, logits) for name, labels, logits in outcomes}}
+    if "problem_logits" in scored:
+        report["problems"] = multilabel_metrics(scored["problem_labels"], scored["problem_logits"])
+    return report
+
+
 def evaluate_problem_lists(model: DynPLModel, examples: Examples) -> dict[str, Any]:
-    scored = score_problem_lists(model, examples)
-    outcomes = zip(model.config.outcomes, scored["labels"].T, scored["logits"].T, strict=True)
-    return {
-        "outcomes": {name: binary_metrics(labels, logits) for name, labels, logits in outcomes},
-        "problems": multilabel_metrics(scored["problem_labels"], scored["problem_logits"]),
-    }
+    """The ranking figures alone, which is all that validation needs."""
+    return ranking_report(model.config, score_problem_lists(model, examples))

@@ -9,14 +9,15 @@ from typing import Any
 from dataset_builders import Manifest, load_dataset, read_manifest
 from hf_dynpl.evaluation.diagnosis import evaluate_diagnoses
 from hf_dynpl.evaluation.examples import Examples, tokenize_split
-from hf_dynpl.evaluation.problem_list import evaluate_problem_lists
+from hf_dynpl.evaluation.outcome_report import evaluate_outcomes
+from hf_dynpl.evaluation.overlap import check_overlap
 from hf_dynpl.models.provenance import lineage
 
 logger = logging.getLogger(__name__)
 
 # By model type. An evaluator's keyword arguments are the options that its family takes.
 EVALUATORS: dict[str, Callable[..., dict[str, Any]]] = {
-    "dynpl": evaluate_problem_lists,
+    "dynpl": evaluate_outcomes,
     "support_set": evaluate_diagnoses,
 }
 
@@ -32,7 +33,7 @@ def learned_from(model: Any, manifest: Manifest) -> bool:
     return any(record.get("fingerprint") == manifest.fingerprint for record in lineage(model.config.provenance))
 
 
-def _check_overlap(config: Any, manifest: Manifest, examples: Examples) -> None:
+def _check_labels(config: Any, manifest: Manifest, examples: Examples) -> None:
     outcomes, known = getattr(config, "outcomes", []), config.label_indices()
     missing = [name for name in outcomes if name not in manifest.outcomes]
     if missing == outcomes and not any(code in known for codes in examples.columns["codes"] for code in codes or ()):
@@ -61,17 +62,22 @@ def evaluate_model(
         raise ValueError(f"There is no split {split!r}. Choose from: {', '.join(splits)}.")
     if not len(splits[split]):
         raise ValueError(f"The {split} split of {dataset} has no rows.")
-    if not learned_from(model, manifest):
-        logger.warning("The model was trained on another dataset, so it may have seen patients of this split.")
-    elif split != "test":
-        logger.warning("The model was fitted on the %s split, so these figures flatter it.", split)
+    patients = splits[split]["patient_id"][:]
+    overlap = check_overlap(model.config.provenance, manifest, fold, split, patients)
     examples = Examples(splits[split], tokenize_split(tokenizer, splits[split]))
-    _check_overlap(model.config, manifest, examples)
+    _check_labels(model.config, manifest, examples)
     if options.get("baseline"):
         other, its_tokenizer = options["baseline"]
         if model_fold(other, dataset) != fold:
             raise ValueError(
                 f"The baseline was trained on another fold, and may have seen these rows. Use fold {fold}."
             )
+        check_overlap(other.config.provenance, manifest, fold, split, patients)
         options["baseline"] = other, Examples(splits[split], tokenize_split(its_tokenizer, splits[split]))
-    return {"split": split, "fold": fold, "rows": len(examples), **evaluate(model, examples, **options)}
+    return {
+        "split": split,
+        "fold": fold,
+        "rows": len(examples),
+        "overlap": overlap,
+        **evaluate(model, examples, **options),
+    }

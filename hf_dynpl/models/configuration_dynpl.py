@@ -15,6 +15,7 @@ class DynPLConfig(ClinicalConfig):
     Args:
         vocab_size: The number of token ids.
         outcomes: The outcomes to predict from the problem scores. With none, the model only extracts.
+        outcome_thresholds: For each outcome, the risk with the best F1 on validation data. By default 0.5.
         embedding_size: The width of a word vector.
         num_filters: The width of an n-gram's feature.
         kernel_sizes: The n-gram lengths, one convolution each.
@@ -31,6 +32,7 @@ class DynPLConfig(ClinicalConfig):
 
     vocab_size: int = 60_000
     outcomes: list[str] = field(default_factory=list)
+    outcome_thresholds: dict[str, float] = field(default_factory=dict)
     embedding_size: int = 100
     num_filters: int = 64
     kernel_sizes: list[int] = field(default_factory=lambda: [1, 2, 3])

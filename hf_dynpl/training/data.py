@@ -8,6 +8,7 @@ from typing import Any
 
 from dataset_builders import Manifest, load_dataset, read_manifest, read_titles
 from dataset_builders.codes import ProblemSets
+from hf_dynpl.evaluation.overlap import split_record
 from hf_dynpl.training.arguments import RunArguments, split_names
 
 logger = logging.getLogger(__name__)
@@ -40,7 +41,11 @@ class TrainingData:
         """What a model records of its data: nothing about any one patient, and no path."""
         keys = ("source", "task", "access", "fingerprint", "seed", "split_rule", "folds", "flow")
         sizes = {name: len(split) for name, split in self.splits.items()}
-        return {key: getattr(self.manifest, key) for key in keys} | {"fold": run.fold, "rows": sizes}
+        return (
+            {key: getattr(self.manifest, key) for key in keys}
+            | {"fold": run.fold, "rows": sizes}
+            | split_record(self.manifest, run.fold)
+        )
 
 
 @dataclass

@@ -7,7 +7,7 @@ import torch
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from hf_dynpl.evaluation.calibration import can_calibrate, fit_platt, fit_thresholds, log_loss
+from hf_dynpl.evaluation.calibration import can_calibrate, fit_outcome_threshold, fit_platt, fit_thresholds, log_loss
 from hf_dynpl.evaluation.examples import Examples
 from hf_dynpl.evaluation.problem_list import score_problem_lists
 from hf_dynpl.models.modeling_dynpl import DynPLModel
@@ -70,7 +70,9 @@ def finish_dynpl(model: DynPLModel, train: Examples, validation: Examples, refit
             parameters = refit_outcome(fitting, held_out, parameters)
             layer.weight[index], layer.bias[index] = torch.from_numpy(parameters[:-1]), float(parameters[-1])
         scores, labels = held_out
-        layer.scale[index], layer.shift[index] = fit_platt(labels, scores @ parameters[:-1] + parameters[-1])
+        logits = scores @ parameters[:-1] + parameters[-1]
+        layer.scale[index], layer.shift[index] = scale, shift = fit_platt(labels, logits)
+        model.config.outcome_thresholds[name] = fit_outcome_threshold(labels, scale * logits + shift)
         if not can_calibrate(labels):
             logger.warning("The validation split has too few cases to calibrate %s, so it is left as fitted.", name)
     model.problem_thresholds.copy_(torch.from_numpy(fit_thresholds(scored["problem_labels"], scored["problem_logits"])))

@@ -21,7 +21,16 @@ logger = logging.getLogger(__name__)
 # From the freest to share to the most guarded.
 ACCESS = ("synthetic", "open", "private", "credentialed")
 # Config fields that follow from the data or the encoder, beside those of the base classes.
-DERIVED = {"vocab_size", "outcomes", "task", "problem_counts", "support_size", "pad_token_id", "encoder_config"}
+DERIVED = {
+    "vocab_size",
+    "outcomes",
+    "outcome_thresholds",
+    "task",
+    "problem_counts",
+    "support_size",
+    "pad_token_id",
+    "encoder_config",
+}
 # Those that are the new run's recipe's to set, and those that the saved weights fix.
 OF_THE_RECIPE = {"max_tokens", "freeze_embeddings", "problem_loss_weight", "max_windows", "mask_given_labels"}
 FIXED = ("embedding_size", "num_filters", "kernel_sizes", "hidden_size", "fusion_size", "num_heads")
