@@ -15,11 +15,16 @@ def _blank_past_end(windows: torch.Tensor, remaining: np.ndarray, width: int) ->
     return windows
 
 
-def _windows(vectors: torch.Tensor, remaining: np.ndarray) -> torch.Tensor:
+def _windows(vectors: torch.Tensor, remaining: np.ndarray, chosen: np.ndarray | None = None) -> torch.Tensor:
     """(tokens and a few zero rows, window * width): each token's vector, then those of the tokens after it."""
     tokens, width = len(remaining), vectors.shape[1]
     overlapping = vectors.contiguous().as_strided((tokens, (len(vectors) - tokens + 1) * width), (width, 1))
-    return round_rows(_blank_past_end(overlapping.clone(memory_format=torch.contiguous_format), remaining, width))
+    if chosen is None:
+        windows = overlapping.clone(memory_format=torch.contiguous_format)
+    else:
+        places = torch.from_numpy(chosen[:, None] + np.arange(len(vectors) - tokens + 1)).to(vectors.device)
+        windows, remaining = vectors.index_select(0, places.flatten()).view(len(chosen), -1), remaining[chosen]
+    return round_rows(_blank_past_end(windows, remaining, width))
 
 
 class _Convolve(torch.autograd.Function):
@@ -44,9 +49,19 @@ class _Convolve(torch.autograd.Function):
         return d_vectors, product(_windows(vectors, ctx.remaining).T, gradient).T, gradient.sum(0), None
 
 
-def convolve(vectors: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor, remaining: np.ndarray) -> torch.Tensor:
+def convolve(
+    vectors: torch.Tensor,
+    weight: torch.Tensor,
+    bias: torch.Tensor,
+    remaining: np.ndarray,
+    chosen: np.ndarray | None = None,
+) -> torch.Tensor:
     """(tokens, filters), from `vectors` (tokens + window - 1, width) and `weight` (filters, width, window).
 
-    `remaining` (tokens,) is how many tokens are left in each one's note, itself included.
+    `remaining` (tokens,) is how many tokens are left in each one's note, itself included. `chosen` keeps only those
+    tokens, and is for inference.
     """
-    return _Convolve.apply(vectors, weight.transpose(1, 2).flatten(1), bias, remaining)
+    weight = weight.transpose(1, 2).flatten(1)
+    if chosen is None:
+        return _Convolve.apply(vectors, weight, bias, remaining)
+    return product(_windows(vectors, remaining, chosen), weight.T, bias)[: len(chosen)]

@@ -38,25 +38,28 @@ class ProblemExtractor(nn.Module):
         weight = self.queries.weight
         return weight.to(torch.promote_types(weight.dtype, torch.float32)) / (math.sqrt(self.config.num_filters) * LN2)
 
-    def ngram_features(self, chunk: Chunk, dtype: torch.dtype) -> torch.Tensor:
-        """(tokens * lengths, filters): the n-grams that start at each token in turn."""
+    def ngram_features(self, chunk: Chunk, dtype: torch.dtype, chosen: np.ndarray | None = None) -> torch.Tensor:
+        """(tokens * lengths, filters): the n-grams that start at each token, or each `chosen` one, in turn."""
         config = self.config
         vectors = dropout(self.embeddings(chunk.token_ids).to(dtype), config.embedding_dropout if self.training else 0)
         layers: Any = self.convolutions
         weights = [F.pad(layer.weight, (0, self.reach + 1 - layer.kernel_size[0])) for layer in layers]
         bias = torch.cat([layer.bias for layer in layers]).to(dtype)
-        features = F.leaky_relu(convolve(vectors, torch.cat(weights).to(dtype), bias, chunk.remaining))
+        features = F.leaky_relu(convolve(vectors, torch.cat(weights).to(dtype), bias, chunk.remaining, chosen))
         return dropout(features, config.feature_dropout if self.training else 0).view(-1, config.num_filters)
 
     def distinct_ngrams(
         self, chunk: Chunk, dtype: torch.dtype
     ) -> tuple[torch.Tensor, np.ndarray, np.ndarray, list[int]]:
         """Each piece's distinct n-grams: features, rows in `ngram_features`, counts, and how many a piece has."""
-        counts = chunk.ngram_counts(self.config.kernel_sizes).ravel()
-        rows = np.flatnonzero(counts)
-        ends = np.searchsorted(rows, np.cumsum(chunk.sizes) * len(self.convolutions))
-        features = self.ngram_features(chunk, dtype).index_select(0, torch.from_numpy(rows).to(chunk.token_ids.device))
-        return features, rows, counts[rows], np.diff(ends, prepend=0).tolist()
+        if chunk.distinct is None:
+            counts = chunk.ngram_counts(self.config.kernel_sizes)
+            chosen, rows = np.flatnonzero(counts.any(axis=1)), np.flatnonzero(counts)
+            places = torch.from_numpy(np.flatnonzero(counts[chosen])).to(chunk.token_ids.device)
+            features = self.ngram_features(chunk, dtype, chosen).index_select(0, places)
+            ends = np.searchsorted(rows, np.cumsum(chunk.sizes) * len(self.convolutions))
+            chunk.distinct = features, rows, counts.ravel()[rows], np.diff(ends, prepend=0).tolist()
+        return chunk.distinct
 
     def _score_pieces(self, chunk: Chunk, dtype: torch.dtype) -> tuple[torch.Tensor, torch.Tensor]:
         heads = self.scaled_queries(), self.readouts.weight

@@ -1,7 +1,8 @@
 """Notes as one stream of tokens with no padding, cut into chunks that bound the memory of a pass."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,6 +19,7 @@ class Chunk:
     remaining: np.ndarray  # (tokens,): tokens left in the note, this one included
     notes: np.ndarray  # (pieces,): the note of each piece
     sizes: np.ndarray  # (pieces,): tokens in each piece
+    distinct: Any = None  # what the extractor's `distinct_ngrams` found in it
 
     def ngram_counts(self, widths: list[int]) -> np.ndarray:
         """(tokens, widths): how often an n-gram occurs in its piece, at its first occurrence; zero at the others."""
@@ -46,6 +48,9 @@ class PackedNotes:
 
     token_ids: torch.Tensor  # (tokens,)
     lengths: np.ndarray  # (notes,)
+    # The first chunks, by their starts, for a second pass that can use what the first found in them.
+    kept: dict[int, Chunk] = field(default_factory=dict)
+    keep_tokens: int = 0
 
     @classmethod
     def from_padded(cls, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> "PackedNotes":
@@ -64,8 +69,14 @@ class PackedNotes:
         total, ends = len(self.token_ids), np.cumsum(self.lengths)
         token_ids = torch.cat([self.token_ids, self.token_ids.new_zeros(reach)])
         for start in range(0, total, size):
+            if start in self.kept:
+                yield self.kept[start]
+                continue
             stop = min(start + size, total)
             sizes = np.diff(ends.clip(start, stop), prepend=start)
             notes = np.flatnonzero(sizes)
             remaining = np.repeat(ends[notes], sizes[notes]) - np.arange(start, stop)
-            yield Chunk(token_ids[start : stop + reach], remaining, notes, sizes[notes])
+            chunk = Chunk(token_ids[start : stop + reach], remaining, notes, sizes[notes])
+            if stop <= self.keep_tokens:
+                self.kept[start] = chunk
+            yield chunk

@@ -10,6 +10,9 @@ from .packing import PackedNotes
 from .pipeline_base import EmptyNoteError, NotePipeline, text_of
 from .word_encoding import encode_notes
 
+# Evidence reuses the features of this many tokens of a batch, at most 768 bytes each, and computes the rest again.
+SHARED_TOKENS = 262144
+
 
 class ProblemListPipeline(NotePipeline):
     """
@@ -56,6 +59,7 @@ class ProblemListPipeline(NotePipeline):
             np.array([len(ids) for ids in token_ids]),
         )
         notes = whole.keep_last(model.config.max_tokens)
+        notes.keep_tokens = SHARED_TOKENS
         scores, log_mass = model.eval().extractor(notes)
 
         # In float64, so that the contributions add up to the risk that is shown.
