@@ -15,7 +15,7 @@ from tests.launching import ENVIRONMENT, ROOT, launch_pair
 RUNS = {
     "gated": {"recipe": "paper", "gate_threshold": 0.8, "patience": 2, "num_train_epochs": 12, "save_steps": 5},
     "frozen": {"freeze_extractor": True, "num_train_epochs": 2},
-    "support": {"model": "dual-stack", "encoder": "tiny", "num_train_epochs": 2, "save_steps": 20},
+    "support": {"model": "dual-stack", "encoder": "tiny", "num_train_epochs": 3, "save_steps": 6},
 }
 # For each life of a run, the function at whose nth call it is killed.
 MOMENTS = {
