@@ -1,6 +1,6 @@
 """The cells on which diagnosis models are scored, and the figures over them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,20 @@ from hf_dynpl.models.support_collation import code_masks, label_positions
 
 # The paper tests with five codes, over five draws.
 SUPPORT_SIZE, DRAWS = 5, 5
+
+
+def nested_labels(label_indices: Mapping[str, list[int]], labels: int) -> list[list[int]]:
+    """For each label: itself, and those that hold all its codes or whose codes it all holds."""
+    holders: dict[int, set[int]] = {}
+    for indices in {tuple(indices) for indices in label_indices.values()}:
+        for label in indices:
+            holders[label] = holders.get(label, {*indices}) & {*indices}
+    nested = [{label} for label in range(labels)]
+    for label, others in holders.items():
+        for other in others:
+            nested[label].add(other)
+            nested[other].add(label)
+    return [sorted(group) for group in nested]
 
 
 class Cases:
@@ -52,6 +66,7 @@ class Cases:
             )
         self.examples, self.lengths = examples, examples.lengths[self.rows]
         self.labels = code_masks([own[row] for row in self.rows], len(config.problem_codes))
+        self.nested = nested_labels(indices, len(config.problem_codes))
         self.support_size = SUPPORT_SIZE if support_size is None and self.is_diagnosis else support_size
         self.draws = draws if self.support_size else 1  # Nothing is drawn for all codes, or for none.
         pools = [
@@ -83,7 +98,9 @@ class Cases:
     def cells_given(self, cases: Sequence[int], sets: Sequence[Sequence[int]]) -> np.ndarray:
         cells = self.labels[list(cases)].astype(np.float32)
         if self.is_diagnosis:
-            cells[code_masks(sets, cells.shape[1])] = np.nan
+            # A code and its category give each other away.
+            given = [[label for code in codes for label in self.nested[code]] for codes in sets]
+            cells[code_masks(given, cells.shape[1])] = np.nan
         return cells
 
 
@@ -107,5 +124,5 @@ def diagnosis_metrics(cases: Cases, scores: np.ndarray) -> dict[str, Any]:
         **{f"{name}_se": standard_error(values) for name, values in figures.items()},
         "labels": cases.labels.shape[1],
         # Rows without any of the labels have no ranking to score, and count in AUROC only.
-        "ranked_rows": int(cases.labels.any(axis=1).sum()),
+        "ranked_rows": int((cases.cells(0, cases.support_size) == 1).any(axis=1).sum()),
     }

@@ -5,6 +5,7 @@ import torch
 from torch import nn
 from transformers import initialization
 from transformers.modeling_outputs import SequenceClassifierOutput
+from transformers.utils import can_return_tuple
 
 from .configuration_support_set import SupportSetConfig
 from .modeling_base import ClinicalPreTrainedModel, known_label_loss
@@ -93,6 +94,7 @@ class SupportSetModel(ClinicalPreTrainedModel):
             logits = logits + self.pair_term(support, ruled_out, expected)
         return logits + self.classifier(self.fusion(encoded, notes, *self.set_embeddings(support, ruled_out)))
 
+    @can_return_tuple
     def forward(
         self,
         input_ids: torch.Tensor,
@@ -113,6 +115,9 @@ class SupportSetModel(ClinicalPreTrainedModel):
             labels: Likewise: 0, 1, or NaN or negative for a cell that counts in no loss.
             known_counts: The number of known `labels` to divide the loss by, where this batch is one part of a step.
         """
+        for name, codes in (("support", support), ("ruled_out", ruled_out)):
+            if codes is not None and not (isinstance(codes, torch.Tensor) and codes.ndim in (2, 3)):
+                raise ValueError(f"Expected {name} as a (batch, labels) tensor of 0 and 1. The pipeline takes codes.")
         several = next((codes for codes in (support, ruled_out) if codes is not None and codes.ndim == 3), None)
         sets = 1 if several is None else several.shape[1]
         support, ruled_out = (None if codes is None else codes.flatten(0, -2) for codes in (support, ruled_out))

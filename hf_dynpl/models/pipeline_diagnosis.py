@@ -1,5 +1,6 @@
 """The `diagnosis-prediction` pipeline: a differential from a note and what is known so far."""
 
+import re
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -7,16 +8,19 @@ from typing import Any
 import numpy as np
 import torch
 
-from .code_lookup import CodeLookup
+from .code_lookup import CodeLookup, is_missing
 from .collation import pad_token_ids
 from .pipeline_base import EmptyNoteError, NotePipeline, text_of
 from .support_fusion import EncodedNotes
 from .what_if import Question, probabilities, rank_checks
+from .windowed_encoder import note_frame
 from .word_encoding import encode_notes
 
 Codes = Iterable[str] | str | None
 # A tokenizer's settings cannot be written while another thread encodes with it.
 _TOKENIZING = threading.Lock()
+# A row may have any other columns. But under one of these names, its codes would go unread without a word.
+_NEAR_MISS = re.compile(r"supports?([\W_]?(set|codes))?|ruled?[\W_]?out([\W_]?codes)?", re.IGNORECASE)
 
 
 class Differential(list):
@@ -48,7 +52,7 @@ class DiagnosisPipeline(NotePipeline):
                 f"The tokenizer has {len(self.tokenizer)} tokens and the encoder {config.encoder_config.vocab_size}: "
                 "they are not from the same training run."
             )
-        self.lookup = CodeLookup(config)
+        self.lookup, self.frame = CodeLookup(config), note_frame(self.tokenizer, config)
         # The lists that a row may hold beside its text.
         self.list_columns = ("support", "ruled_out", *["prior_codes"] * (config.task == "readmission"))
 
@@ -130,7 +134,8 @@ class DiagnosisPipeline(NotePipeline):
             raise EmptyNoteError
 
     def _encode(self, token_ids: list[np.ndarray]) -> EncodedNotes:
-        batch = pad_token_ids(token_ids, 0)
+        before, after = self.frame
+        batch = pad_token_ids([np.concatenate([before, ids, after]) for ids in token_ids], 0)
         with torch.inference_mode():
             return self.model.encode(**{name: tensor.to(self.device) for name, tensor in batch.items()})
 
@@ -143,10 +148,14 @@ class DiagnosisPipeline(NotePipeline):
 
     def _question(self, row: Mapping[str, Any]) -> Question:
         config, find = self.model.config, self.lookup.find
+        for key in row:
+            if key not in self.list_columns and _NEAR_MISS.fullmatch(str(key)):
+                raise ValueError(f"Nothing reads a row's {key!r}. Name it 'support' or 'ruled_out'.")
         support, ruled_out = find(row.get("support")), find(row.get("ruled_out"))
         if config.task == "readmission":
-            # A dataset's own column is read as in training, where codes that have no label are left out.
-            return Question(support if "support" in row else find(row.get("prior_codes"), skip_unknown=True), ruled_out)
+            if is_missing(row.get("support")):
+                support = self.lookup.find_recorded(row.get("prior_codes"))
+            return Question(support, ruled_out)
         if both := sorted({*support} & {*ruled_out}):
             raise ValueError(f"{config.problem_codes[both[0]]} is both in support and ruled out. Give it as one only.")
         return Question(support, ruled_out)

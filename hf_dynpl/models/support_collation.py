@@ -8,6 +8,7 @@ import torch
 
 from .collation import pad_token_ids
 from .configuration_support_set import SupportSetConfig
+from .windowed_encoder import note_frame
 from .word_encoding import encode_notes
 
 # The mean number of codes that a set of any size confirms, and the mean number that it tries to rule out.
@@ -26,7 +27,9 @@ def code_masks(sets: Sequence[Sequence[int]], labels: int) -> np.ndarray:
 
 def label_positions(codes: Iterable[str] | None, label_indices: Mapping[str, list[int]]) -> list[int]:
     """The sorted positions of the labels that a dataset's codes count as."""
-    return sorted({index for code in codes or () for index in label_indices.get(code, ())})
+    if isinstance(codes, str):
+        raise ValueError("A row's codes must be a list, not one string. `hf-dynpl build table` splits such cells.")
+    return [] if codes is None else sorted({index for code in codes for index in label_indices.get(code, ())})
 
 
 class SupportSetCollator:
@@ -43,6 +46,7 @@ class SupportSetCollator:
     def __init__(self, tokenizer: Any, config: SupportSetConfig, sets_per_note: int = 1) -> None:
         self.tokenizer, self.config, self.sets_per_note = tokenizer, config, sets_per_note
         self.label_indices, self.counts = config.label_indices(), np.array(config.problem_counts, dtype=float)
+        self.frame = note_frame(tokenizer, config)
 
     def __call__(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
         needed = ["codes", *["prior_codes"] * (self.config.task == "readmission")]
@@ -61,7 +65,8 @@ class SupportSetCollator:
 
     def _token_ids(self, rows: Sequence[Mapping[str, Any]]) -> list[Any]:
         if "input_ids" not in rows[0]:
-            return [note.token_ids for note in encode_notes(self.tokenizer, [row["text"] or "" for row in rows])]
+            notes, (before, after) = encode_notes(self.tokenizer, [row["text"] or "" for row in rows]), self.frame
+            return [np.concatenate([before, note.token_ids, after]) for note in notes]
         return [np.asarray(row["input_ids"])[np.asarray(row.get("attention_mask", True), bool)].ravel() for row in rows]
 
     def _sets(self, row: Mapping[str, Any]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

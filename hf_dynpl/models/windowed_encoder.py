@@ -86,6 +86,23 @@ def without_pooler(encoder: Any) -> Any:
     return encoder
 
 
+def special_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
+    """The ids that a tokenizer puts before a text, and those after it."""
+    probe = tokenizer("a", return_special_tokens_mask=True)
+    ids, added = probe["input_ids"], probe["special_tokens_mask"]
+    return ids[: added.index(0)], ids[len(ids) - added[::-1].index(0) :]
+
+
+def note_frame(tokenizer: Any, config: ClinicalEncoderConfig) -> tuple[np.ndarray, np.ndarray]:
+    """What to put before and after a note's words, so that the model reads what a call of the tokenizer would give it.
+
+    That is nothing, unless the config was written by hand and names no special tokens for its windows.
+    """
+    is_unframed = tokenizer is not None and not config.window_prefix and not config.window_suffix
+    before, after = special_tokens(tokenizer) if is_unframed and config.encoder_config is not None else ([], [])
+    return np.array(before, dtype=np.int32), np.array(after, dtype=np.int32)
+
+
 class WindowedEncoder(nn.Module):
     """Token ids in, one state a token out. A long note is cut into windows of equal length, each read by itself."""
 
@@ -106,6 +123,8 @@ class WindowedEncoder(nn.Module):
         Returns:
             The states (tokens of all windows, width), and which note and window each belongs to.
         """
+        if input_ids.ndim != 2 or (attention_mask is not None and attention_mask.shape != input_ids.shape):
+            raise ValueError("Expected input_ids and attention_mask of one shape, (notes, tokens).")
         ids, windows = self._cut(input_ids, attention_mask)
         tokens, parts, places = torch.from_numpy(ids).to(input_ids.device), [], []
         limit = self.config.window_size or 0

@@ -16,7 +16,7 @@ from transformers.tokenization_utils_base import VERY_LARGE_INTEGER
 
 from hf_dynpl.models.collation import pad_token_ids
 from hf_dynpl.models.configuration_encoder import ClinicalEncoderConfig
-from hf_dynpl.models.windowed_encoder import WindowedEncoder, run_means, without_pooler
+from hf_dynpl.models.windowed_encoder import WindowedEncoder, run_means, special_tokens, without_pooler
 from hf_dynpl.models.word_encoding import encode_notes
 from hf_dynpl.training.word_tokenizer import learn_vocabulary, word_tokenizer
 
@@ -68,10 +68,8 @@ class Encoder:
         """The fields of a `ClinicalEncoderConfig` that describe this encoder."""
         if not self.is_pretrained:
             self.config.vocab_size = len(tokenizer)
-        probe = tokenizer("a", return_special_tokens_mask=True)
-        ids, added = probe["input_ids"], probe["special_tokens_mask"]
-        first, last = added.index(0), len(ids) - added[::-1].index(0)
-        return {"encoder_config": self.config, "window_prefix": ids[:first], "window_suffix": ids[last:]}
+        prefix, suffix = special_tokens(tokenizer)
+        return {"encoder_config": self.config, "window_prefix": prefix, "window_suffix": suffix}
 
     def load(self) -> Any:
         """The encoder with its starting weights. Call `config_fields` first."""

@@ -57,6 +57,12 @@ class SupportSetFamily(Family):
         self.plan = self._config({})  # A mistake in the settings shows before any work is done.
         sets = default_problem_sets(data.manifest.code_systems, "diagnosis")
         self.labels = choose_labels(run, data, sets, MIN_CODE_COUNT)
+        known = {code for label in self.labels.counts for code in self.labels.code_map[label] or [label]}
+        if not any(code in known for codes in data.column("validation", "codes") for code in codes or ()):
+            raise ValueError(
+                "No row of the validation split has a label that training keeps, so no epoch could be chosen. "
+                "Build the dataset from more patients or with another --seed, or lower --min-code-count."
+            )
         logger.info("Task: %s. Encoder: %s.", self.task, self.encoder.name if self.encoder else "none")
 
     def _config(self, derived: dict[str, Any]) -> SupportSetConfig:
@@ -129,5 +135,7 @@ class SupportSetFamily(Family):
         size = VALIDATION_SUPPORT if size is None and self.task == "diagnosis" else size
         metrics = evaluate_diagnoses(model, examples, support_size=size, draws=1, analyses=False)["diagnoses"]
         figures = {name: metrics[name] for name in ("macro_auroc", "map", "ndcg_at_30") if metrics[name] is not None}
+        if "map" not in figures:
+            raise ValueError("The support sets give away every label of the validation split. Use one of --problems.")
         deciding = ["ndcg_at_30"] if self.run.recipe == "paper" else ["macro_auroc", "map"]
         return figures | {"score": fmean(figures[name] for name in deciding if name in figures)}

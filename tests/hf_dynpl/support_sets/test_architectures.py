@@ -167,3 +167,19 @@ def test_mistakes_are_named():
         make_model(window_size=17)
     with pytest.raises(ValueError, match=rf"support of shape \(1, {LABELS}\)"):
         make_model()(torch.tensor([[5]]), support=torch.tensor([[1, 4]]))
+
+
+def test_forward_takes_return_dict():
+    model, input_ids = make_model(), torch.tensor([[5, 6, 7]])
+    (logits,) = model(input_ids, return_dict=False)
+    assert torch.equal(logits, model(input_ids, return_dict=True).logits)
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [{"support": ["c1"]}, {"ruled_out": torch.zeros(12)}, {"input_ids": torch.tensor([5, 6])}],
+    ids=["codes", "no batch of sets", "no batch of notes"],
+)
+def test_forward_names_the_shape_that_it_expects(inputs):
+    with pytest.raises(ValueError, match="Expected"):
+        make_model()(**{"input_ids": torch.tensor([[5, 6]])} | inputs)

@@ -65,3 +65,9 @@ def test_a_rows_draw_alone_decides_its_sets():
 def test_rows_stripped_by_the_stock_trainer_are_refused():
     with pytest.raises(ValueError, match="remove_unused_columns=False"):
         SupportSetCollator(None, make_config())([{"input_ids": [5]}])
+
+
+def test_codes_may_be_an_array_but_not_a_string():
+    assert (draw(1, row={"codes": np.array(["c1", "c2"])}, support_size=0)["labels"] == masks([1, 2])).all()
+    with pytest.raises(ValueError, match="must be a list"):
+        draw(1, row={"codes": "c1;c2"})

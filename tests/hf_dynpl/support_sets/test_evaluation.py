@@ -145,3 +145,9 @@ def test_a_dataset_that_cannot_be_scored_is_refused():
         evaluate_diagnoses(make_model(task="readmission"), make_examples())
     with pytest.raises(ValueError, match="same labels"):
         evaluate_diagnoses(make_model(), make_examples(), baseline=(make_model(problem_codes=["c1"]), make_examples()))
+
+
+def test_a_code_and_its_category_cannot_give_each_other_away():
+    cases = Cases(make_config(code_map={"c0": "c1 c2", "c3": "c2 x", "c4": "x y"}), make_examples())
+    left_out = np.isnan(cases.cells_given([0] * 4, [[1], [0], [4], [5]]))
+    assert [np.flatnonzero(row).tolist() for row in left_out] == [[0, 1], [0, 1, 2], [4], [5]]

@@ -4,10 +4,13 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+import pandas as pd
 import pytest
+import torch
 import transformers
 
-from hf_dynpl import DiagnosisPipeline, SupportSetConfig
+from hf_dynpl import DiagnosisPipeline, SupportSetCollator, SupportSetConfig
 from hf_dynpl.models.code_lookup import CodeLookup
 from hf_dynpl.training.encoders import tiny_tokenizer
 from tests.hf_dynpl.support_sets.small import CODES, EXTRAS, NOTE, make_model
@@ -116,6 +119,54 @@ def test_a_code_is_found_by_label_icd_code_or_name():
     for unknown in ("icd9dx:42.80", "icd9dx:428.1", "heart"):
         with pytest.raises(ValueError, match=r"Closest: .*ccs:108 \(Heart failure\)"):
             lookup.find(unknown)
+
+
+def test_a_name_that_holds_a_semicolon_survives_splitting():
+    names = ["Heart failure; nonhypertensive", "Heart failure", "Gout", "Gout; Heart failure"]
+    lookup = CodeLookup(SupportSetConfig(problem_codes=CODES[:4], problem_names=names))
+    assert lookup.find(["c2", "Heart failure", "nonhypertensive"]) == [0, 2]
+    assert lookup.find("c2;Heart failure; nonhypertensive;") == [0, 2]
+    assert lookup.find(["Gout", "Heart failure"]) == [1, 2]
+    assert lookup.find("Gout; Heart failure") == [3]
+    with pytest.raises(ValueError, match="no code 'Gaut'"):
+        lookup.find("c1;Gaut")
+
+
+@pytest.mark.parametrize("empty", [None, float("nan"), pd.NA, "", [""], np.array([])], ids=repr)
+def test_a_pandas_row_may_have_empty_cells_and_joined_codes(empty):
+    pipe = random_pipe(**EXTRAS)
+    row = pd.Series({"text": NOTE, "support": "c1; c2", "ruled_out": empty})
+    assert pipe(row) == pipe({"text": NOTE, "support": ["c1", "c2"]})
+
+
+@pytest.mark.parametrize("key", ["ruled-out", "ruledOut", "Support", "support_set"])
+def test_a_misspelt_key_is_not_ignored(key):
+    pipe = random_pipe()
+    assert pipe({"text": NOTE, "social_support": "none", 0: 1}) == pipe(NOTE)
+    with pytest.raises(ValueError, match="Name it 'support' or 'ruled_out'"):
+        pipe({"text": NOTE, key: ["c1"]})
+
+
+def test_a_note_in_the_place_of_a_code_is_not_quoted():
+    with pytest.raises(ValueError, match="no code like this text") as caught:
+        random_pipe()({"text": NOTE, "support": f"{NOTE}; " * 3})
+    assert "renal" not in str(caught.value)
+
+
+def test_prior_codes_count_as_all_their_labels_as_in_training():
+    pipe = random_pipe(task="readmission", code_map={"c0": "c1 c2"}, **EXTRAS)
+    expected = pipe({"text": NOTE, "support": ["c0", "c1"]})
+    assert pipe({"text": NOTE, "prior_codes": ["c1"]}) == expected
+    assert pipe({"text": NOTE, "prior_codes": ["c1"], "support": None}) == expected
+
+
+def test_every_route_agrees_where_a_config_names_no_special_tokens():
+    pipe = random_pipe(window_prefix=[], window_suffix=[])
+    direct = pipe.model(**pipe.tokenizer(NOTE, return_tensors="pt")).logits
+    batch = SupportSetCollator(pipe.tokenizer, pipe.model.config)([{"text": NOTE, "codes": []}])
+    torch.testing.assert_close(pipe.model(**batch).logits, direct)
+    expected = dict(zip(CODES, direct[0].sigmoid().tolist(), strict=True))
+    assert by_code(pipe(NOTE, top_k=None)) == pytest.approx(expected, abs=1e-5)
 
 
 def test_the_stock_classification_pipeline_gives_the_same_probabilities(twins_pipe, twins_model):

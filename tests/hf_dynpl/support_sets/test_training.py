@@ -5,7 +5,7 @@ import torch
 import transformers
 
 import hf_dynpl
-from dataset_builders import MimicBuilder
+from dataset_builders import MimicBuilder, TableBuilder
 from dataset_builders.synth import synthesize
 from hf_dynpl.auto import load_model
 from hf_dynpl.training.encoders import Encoder, read_phrases, tiny_tokenizer
@@ -147,3 +147,15 @@ def test_a_mistaken_flag_is_refused_before_any_work(flags, message, twins_datase
 def test_one_familys_flags_are_refused_for_the_other(twins_model, twins_dataset, toy_model, toy_dataset, cli):
     assert "--outcome does not apply" in cli("predict", twins_model, twins_dataset, "--outcome", "died").err
     assert "--min-codes does not apply" in cli("evaluate", toy_model, "--dataset", toy_dataset, "--min-codes", 2).err
+
+
+@pytest.mark.parametrize(
+    ("code", "problems", "message"),
+    [("401.9", "ccs", "No row of the validation split"), ("428.0", "icd-dx,ccs", "give away every label")],
+)
+def test_a_validation_split_with_nothing_to_score_is_named(code, problems, message, train_twins, tmp_path):
+    rows = [f"fever {row},428.0,train" for row in range(6)] + [f"cough,{code},validation", "rash,428.0,test"]
+    (tmp_path / "notes.csv").write_text("\n".join(["text,codes,split", *rows]))
+    TableBuilder.build(tmp_path / "dataset", path=tmp_path / "notes.csv", code_system="icd9dx")
+    with pytest.raises(ValueError, match=message):
+        train_twins("dual-stack", dataset=str(tmp_path / "dataset"), problems=problems, **ONE_STEP)
