@@ -10,11 +10,12 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 from hf_dynpl.models.configuration_base import ClinicalConfig
 from hf_dynpl.models.modeling_base import ClinicalPreTrainedModel
+from hf_dynpl.models.modeling_baseline import BaselineModel
 from hf_dynpl.models.modeling_dynpl import DynPLModel
 from hf_dynpl.models.modeling_support_set import SupportSetModel
 from hf_dynpl.models.pipeline_base import NotePipeline
 
-MODELS: list[type[ClinicalPreTrainedModel]] = [DynPLModel, SupportSetModel]
+MODELS: list[type[ClinicalPreTrainedModel]] = [DynPLModel, BaselineModel, SupportSetModel]
 
 for _model in MODELS:
     AutoConfig.register(_model.config_class.model_type, _model.config_class)

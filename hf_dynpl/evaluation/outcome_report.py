@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from hf_dynpl.evaluation.baseline import score_baseline
 from hf_dynpl.evaluation.bootstrap import Draws, draw_weights, interval, multilabel_draws, ranking_draws
 from hf_dynpl.evaluation.examples import Examples
 from hf_dynpl.evaluation.metrics import binary_metrics
 from hf_dynpl.evaluation.problem_list import ranking_report, score_problem_lists
 from hf_dynpl.evaluation.risk_metrics import DECISION_THRESHOLDS, calibration_metrics, f1_score, net_benefit
 from hf_dynpl.evaluation.row_metrics import mean_known, row_metrics
+from hf_dynpl.models.modeling_baseline import BaselineModel
 
 BOOTSTRAP_DRAWS = 1000
 CUTOFFS = (5, 8, 15)
@@ -22,7 +24,8 @@ class _Scored:
     """One model's labels and logits on a split."""
 
     def __init__(self, model: Any, examples: Examples) -> None:
-        self.config, self.arrays = model.config, score_problem_lists(model, examples)
+        score = score_baseline if isinstance(model, BaselineModel) else score_problem_lists
+        self.config, self.arrays = model.config, score(model, examples)
         columns = zip(self.arrays["labels"].T, self.arrays["logits"].T, strict=True)
         self.outcomes: dict[str, Cells] = dict(zip(self.config.outcomes, columns, strict=True))
         self.codes: list[str] = self.config.problem_codes if "problem_logits" in self.arrays else []

@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 # By model type. An evaluator's keyword arguments are the options that its family takes.
 EVALUATORS: dict[str, Callable[..., dict[str, Any]]] = {
     "dynpl": evaluate_outcomes,
+    "dynpl_baseline": evaluate_outcomes,
     "support_set": evaluate_diagnoses,
 }
 

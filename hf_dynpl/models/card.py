@@ -7,6 +7,7 @@ from typing import Any
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from .card_text import (
+    BASELINE_SUMMARIES,
     CITATIONS,
     CREDITS,
     EXAMPLE_NOTE,
@@ -54,7 +55,7 @@ def make_card(config: Any, provenance: Record, task: str, repo_id: str | None = 
         "## Usage",
         _usage(config, task, repo_id or "."),
         "## Intended use and limits",
-        "\n".join([LIMITS, TASK_LIMITS.get(task, "")]).strip(),
+        "\n".join([LIMITS, TASK_LIMITS.get(task) or TASK_LIMITS.get(kind, "")]).strip(),
         "## Data and cohort",
         *_data(provenance),
         *(f"It started from a model that was trained on {_dataset(parent)}." for parent in parents),
@@ -129,15 +130,15 @@ def _metadata(config: Any, provenance: Record, name: str, task: str) -> ModelCar
 
 
 def _summary(config: Any, kind: str, task: str) -> str:
-    sentences = [f"A {code(kind)} model, made with hf-dynpl.", SUMMARIES.get(task)]
+    sentences = [f"A {code(kind)} model, made with hf-dynpl.", SUMMARIES.get(task) or BASELINE_SUMMARIES.get(kind)]
     if outcomes := getattr(config, "outcomes", None):
         sentences.append(f"It gives the risk of {', '.join(map(code, outcomes))}.")
     if task == "diagnosis-prediction":
         sentences.append(INPUTS.get(config.architecture, INPUTS[None]))
         if config.task == "readmission" and config.reads_support:
             sentences.append("The known codes are those of the previous admission.")
-    examples = ", ".join(map(code, config.problem_names[:3]))
-    sentences.append(f"Labels: {len(config.problem_codes):,}, such as {examples}.")
+    if examples := ", ".join(map(code, config.problem_names[:3])):
+        sentences.append(f"Labels: {len(config.problem_codes):,}, such as {examples}.")
     return " ".join(filter(None, sentences))
 
 
@@ -146,6 +147,8 @@ def _usage(config: Any, task: str, source: str) -> str:
     if task == "diagnosis-prediction" and config.reads_support:
         text = "note" if config.reads_text else "''"
         call = f"{{'text': {text}, 'support': {literal(config.problem_codes[:1])}}}"
+    elif task == "outcome-prediction" and not config.reads_text:
+        call = f"{{'codes': {literal(config.problem_codes[:2])}}}"
     else:
         call = "note"
     lines = [

@@ -8,6 +8,13 @@ SUMMARIES = {
     "problem-list": "Extracts a patient's problems from clinical notes, with the phrases behind each one.",
     "diagnosis-prediction": "Ranks a patient's likely diagnoses.",
 }
+BASELINE_SUMMARIES = {
+    "cnn-max": "A baseline of the DynPL paper: convolutions over a clinical note, max-pooled.",
+    "conv-attn": "A baseline of the DynPL paper: convolutions over a clinical note, and one attention head whose "
+    "strongest phrases it shows.",
+    "lstm-attn": "A baseline of the DynPL paper: a bidirectional LSTM over a clinical note, with additive attention.",
+    "oracle": "The DynPL paper's oracle: a logistic regression on a patient's true codes. It reads no note.",
+}
 INPUTS = {
     "text-only": "It reads a clinical note, and takes no known codes.",
     "set-only": "It reads only the codes that are already known, and no note.",
@@ -42,7 +49,11 @@ on your own data, by patient subgroup too.
 - Its labels are recorded codes and outcomes, with the gaps and biases of the way in which they were recorded. It \
 cannot name a condition that is not among them.
 - Its weights, vocabulary and labels come from the training data, and may reveal something of it."""
+# By task, or by model where a task's models differ.
 TASK_LIMITS = {
+    "conv-attn": "- Its phrases show where attention went, for all outcomes alike. They do not show a cause.",
+    "oracle": "- Codes are assigned afterwards, and may record the outcome itself. Its figures are a yardstick for "
+    "other models, and no measure of prognosis.",
     "problem-list": "- A problem's contribution and its evidence show what the model used. They do not show a cause.",
     "diagnosis-prediction": "- A diagnosis that ranks low is not ruled out, and a wrong known code misleads the rest.",
 }
@@ -61,6 +72,7 @@ CITATIONS = {
   year = {2022}
 }""",
 }
+CITATIONS["outcome-prediction"] = CITATIONS["problem-list"]
 EXAMPLE_NOTE = "Patient admitted with fever, cough and shortness of breath. History of heart failure and diabetes."
 
 

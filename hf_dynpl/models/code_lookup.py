@@ -59,6 +59,10 @@ class CodeLookup:
         found = (self.label_indices.get(code) or self._find_one(code) for code in self._items(codes) if code in self)
         return sorted({index for indices in found for index in indices})
 
+    def unknown(self, codes: Any) -> list[str]:
+        """The codes that `find_recorded` passes over."""
+        return [code for code in self._items(codes) if code not in self]
+
     def _items(self, codes: Any) -> list[str]:
         if is_missing(codes):
             return []

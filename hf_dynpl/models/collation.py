@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from .configuration_dynpl import DynPLConfig
+from .configuration_outcomes import OutcomeConfig
 from .word_encoding import encode_notes
 
 
@@ -20,13 +20,13 @@ def pad_token_ids(notes: Sequence[Sequence[int] | np.ndarray], pad_token_id: int
 
 
 class DynPLCollator:
-    """Batches rows of a built dataset (`text`, `codes`, `outcomes`) for a `DynPLModel`.
+    """Batches rows of a built dataset (`text`, `codes`, `outcomes`) for a `DynPLModel` or a `BaselineModel`.
 
     A row may hold `input_ids`, `problem_labels` or `labels` instead, ready made. Codes of `None` are unknown. The
     stock Trainer needs `remove_unused_columns=False` to pass the dataset's columns on.
     """
 
-    def __init__(self, tokenizer: Any, config: DynPLConfig) -> None:
+    def __init__(self, tokenizer: Any, config: OutcomeConfig) -> None:
         self.tokenizer, self.config = tokenizer, config
         self.label_indices = config.label_indices()
 

@@ -16,7 +16,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 
-from .ops import product, round_rows
+from .ops import product, round_rows, widen
 
 LN2 = math.log(2)
 CPU_BLOCK_ROWS = 4096
@@ -25,10 +25,6 @@ GPU_BLOCK_ROWS = 32768
 LONG_NOTE_ROWS = 1024
 # Weights are taken without subtracting their maximum, which saves two passes, while their sum is within 2^±80.
 SAFE_LOG_MASS = 80
-
-
-def _widen(tensor: torch.Tensor) -> torch.Tensor:
-    return tensor.to(torch.promote_types(tensor.dtype, torch.float32))
 
 
 class _Notes:
@@ -59,7 +55,7 @@ class _Notes:
         return self.blocks(self.starts[note], self.starts[note + 1])
 
     def zeros(self, *shape: int) -> torch.Tensor:
-        return _widen(self.features.new_zeros(())).new_zeros(shape)
+        return widen(self.features.new_zeros(())).new_zeros(shape)
 
     def peaks(self) -> torch.Tensor:
         """The largest attention logit, (notes, problems)."""
@@ -101,7 +97,7 @@ class _LongNotes(_Notes):
     def gradients(self, slope: torch.Tensor, offset: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         dtype = self.features.dtype
         d_features, d_queries = torch.empty_like(self.features), self.zeros(*self.queries.shape)
-        natural_queries = (_widen(self.queries) * LN2).to(dtype)
+        natural_queries = (widen(self.queries) * LN2).to(dtype)
         for note in range(len(self.sizes)):
             d_pooled, note_offset = (slope[note, :, None] * self.readouts).to(dtype), offset[note].to(dtype)
             for rows, size, block in self.note_blocks(note):
@@ -145,7 +141,7 @@ class _ShortNotes(_Notes):
         dtype = self.features.dtype
         d_features = torch.empty_like(self.features)
         d_queries, d_readouts = self.zeros(2, *self.queries.shape).unbind()
-        natural_queries = (_widen(self.queries) * LN2).to(dtype)
+        natural_queries = (widen(self.queries) * LN2).to(dtype)
         owners, slope, offset = self.owners(), slope.to(dtype), offset.to(dtype)
         for rows, size, block in self.blocks(0, len(self.features)):
             weights, values = self.weigh(block, owners[rows])
@@ -208,7 +204,7 @@ def attend(
     `features` is (rows, width), and `sizes` the number of rows of each note, none zero. `queries` and `readouts`
     are (problems, width). `counts` says how many equal rows each row stands for, and is for inference only.
     """
-    return _LabelAttention.apply(features, _widen(queries), _widen(readouts), sizes, counts)
+    return _LabelAttention.apply(features, widen(queries), widen(readouts), sizes, counts)
 
 
 def merge_pieces(

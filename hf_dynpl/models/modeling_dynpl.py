@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import nn
 from transformers import initialization
 from transformers.modeling_outputs import SequenceClassifierOutput
@@ -12,9 +11,8 @@ from transformers.utils import ModelOutput, can_return_tuple
 
 from .configuration_dynpl import DynPLConfig
 from .extractor import ProblemExtractor
-from .modeling_base import ClinicalPreTrainedModel, known_label_loss
-from .ops import dropout
-from .packing import PackedNotes
+from .modeling_base import known_label_loss
+from .modeling_outcomes import OutcomeLayer, OutcomeModel
 from .pipeline_problem_list import ProblemListPipeline
 
 
@@ -27,39 +25,7 @@ class DynPLOutput(ModelOutput):
     problem_logits: torch.Tensor | None = None
 
 
-class OutcomeLayer(nn.Module):
-    """Section 4.4: a logistic regression on the problem scores, measured from `center`, then Platt scaling.
-
-    After training, `center` is the average training patient's scores, and `bias` that patient's raw log-odds.
-    """
-
-    center: torch.Tensor
-    scale: torch.Tensor
-    shift: torch.Tensor
-
-    def __init__(self, problems: int, outcomes: int) -> None:
-        super().__init__()
-        # With no outcome there is nothing to train, and distributed training would wait for these gradients.
-        self.weight = nn.Parameter(torch.empty(outcomes, problems), requires_grad=outcomes > 0)
-        self.bias = nn.Parameter(torch.empty(outcomes), requires_grad=outcomes > 0)
-        self.register_buffer("center", torch.empty(problems))
-        self.register_buffer("scale", torch.empty(outcomes))
-        self.register_buffer("shift", torch.empty(outcomes))
-
-    def forward(self, scores: torch.Tensor, dropout_rate: float) -> torch.Tensor:
-        centered = dropout(scores - self.center, dropout_rate if self.training else 0)
-        with torch.autocast(scores.device.type, enabled=False):
-            logits = F.linear(centered, self.weight.to(scores.dtype), self.bias.to(scores.dtype))
-        return logits if self.training else logits * self.scale + self.shift
-
-    @torch.no_grad()
-    def recenter(self, center: torch.Tensor) -> None:
-        """Measure scores from another point, leaving every prediction as it is."""
-        self.bias.add_(self.weight @ (center - self.center))
-        self.center.copy_(center)
-
-
-class DynPLModel(ClinicalPreTrainedModel):
+class DynPLModel(OutcomeModel):
     """Extracts problems from a note, and predicts outcomes that are linear in the problems' scores."""
 
     config: DynPLConfig
@@ -81,19 +47,8 @@ class DynPLModel(ClinicalPreTrainedModel):
         self.freeze_as_configured()
 
     def _init_weights(self, module: nn.Module) -> None:
-        if isinstance(module, nn.Embedding):
-            initialization.normal_(module.weight)
-        elif isinstance(module, (nn.Conv1d, nn.Linear)):
-            initialization.xavier_uniform_(module.weight)
-            if module.bias is not None:
-                initialization.zeros_(module.bias)
-        elif isinstance(module, OutcomeLayer):
-            bound = module.weight.shape[1] ** -0.5
-            initialization.uniform_(module.weight, -bound, bound)
-            initialization.ones_(module.scale)
-            for tensor in (module.bias, module.center, module.shift):
-                initialization.zeros_(tensor)
-        elif isinstance(module, DynPLModel):
+        super()._init_weights(module)
+        if isinstance(module, DynPLModel):
             initialization.constant_(module.problem_thresholds, 0.5)
 
     def freeze_as_configured(self) -> None:
@@ -124,11 +79,8 @@ class DynPLModel(ClinicalPreTrainedModel):
             known_counts: The numbers of known `labels` and `problem_labels` to divide the losses by, where this batch
                 is one part of a training step.
         """
-        if attention_mask is None:
-            attention_mask = input_ids != (-1 if self.config.pad_token_id is None else self.config.pad_token_id)
-        scores, _ = self.extractor(PackedNotes.from_padded(input_ids, attention_mask).keep_last(self.config.max_tokens))
-        if not self.training:  # An empty note says nothing, so it is the average patient's.
-            scores = torch.where(attention_mask.bool().any(dim=1, keepdim=True), scores, self.outcome_layer.center)
+        notes = self._pack(input_ids, attention_mask)
+        scores = self._average_if_empty(self.extractor(notes)[0], notes)
         logits = self.outcome_layer(scores, self.config.score_dropout)
 
         loss, counts = None, known_counts or {}

@@ -24,6 +24,11 @@ def compute_dtype(weight: torch.Tensor) -> torch.dtype:
     return torch.float32 if dtype == torch.float16 else dtype
 
 
+def widen(tensor: torch.Tensor) -> torch.Tensor:
+    """In float32, unless it is wider already."""
+    return tensor.to(torch.promote_types(tensor.dtype, torch.float32))
+
+
 def _uses_onednn(tensor: torch.Tensor) -> bool:
     return tensor.device.type == "cpu" and tensor.dtype in _ONEDNN_DTYPES and bool(torch.backends.mkldnn.enabled)
 
@@ -55,3 +60,8 @@ def dropout(values: torch.Tensor, rate: float) -> torch.Tensor:
     words = torch.empty(-(-values.numel() // 8), dtype=torch.int64).random_(-(2**63), None)
     kept = words.view(torch.uint8)[: values.numel()].ge_(dropped).view(values.shape)
     return values * kept.to(values.dtype).mul_(256 / (256 - dropped))
+
+
+def zero_of(module: torch.nn.Module) -> torch.Tensor:
+    """A zero that depends on every parameter. Distributed training needs all their gradients, even on empty notes."""
+    return torch.stack([parameter.flatten()[:0].sum() for parameter in module.parameters()]).sum()

@@ -3,18 +3,13 @@
 from typing import Any
 
 import numpy as np
-import torch
 
 from .evidence import find_evidence
-from .packing import PackedNotes
-from .pipeline_base import EmptyNoteError, NotePipeline, text_of
-from .word_encoding import encode_notes
-
-# Evidence reuses the features of this many tokens of a batch, at most 768 bytes each, and computes the rest again.
-SHARED_TOKENS = 262144
+from .pipeline_base import EmptyNoteError
+from .pipeline_words import WordPipeline
 
 
-class ProblemListPipeline(NotePipeline):
+class ProblemListPipeline(WordPipeline):
     """
     Args of a call:
         top_k: How many problems to list (default 14). `None` lists all.
@@ -23,14 +18,6 @@ class ProblemListPipeline(NotePipeline):
     """
 
     task_name = "problem-list"
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if len(self.tokenizer) != self.model.config.vocab_size:
-            raise ValueError(
-                f"The tokenizer has {len(self.tokenizer)} words and the model {self.model.config.vocab_size}: "
-                "they are not from the same training run."
-            )
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict, dict, dict]:
         if unknown := options.keys() - {"top_k", "outcome", "max_evidence"}:
@@ -46,20 +33,10 @@ class ProblemListPipeline(NotePipeline):
             )
         return {}, options, {}
 
-    def preprocess(self, input_: list[Any]) -> dict[str, Any]:
-        texts = [text_of(note) for note in input_]
-        return {"texts": texts, "encoded": encode_notes(self.tokenizer, texts, offsets=True)}
-
     def _forward(
         self, input_tensors: dict[str, Any], top_k: int | None = 14, outcome: str | None = None, max_evidence: int = 2
     ) -> dict[str, Any]:
-        model, token_ids = self.model, [note.token_ids for note in input_tensors["encoded"]]
-        whole = PackedNotes(
-            torch.from_numpy(np.concatenate(token_ids)).to(self.device, torch.long),
-            np.array([len(ids) for ids in token_ids]),
-        )
-        notes = whole.keep_last(model.config.max_tokens)
-        notes.keep_tokens = SHARED_TOKENS
+        model, (notes, skipped) = self.model, self._pack(input_tensors)
         scores, log_mass = model.eval().extractor(notes)
 
         # In float64, so that the contributions add up to the risk that is shown.
@@ -67,8 +44,7 @@ class ProblemListPipeline(NotePipeline):
         scores, weight = scores.cpu().double(), layer["weight"] * layer["scale"][:, None]
         centered, base = scores - layer["center"], layer["bias"] * layer["scale"] + layer["shift"]
         risks, probabilities = (centered @ weight.T + base).sigmoid(), scores.sigmoid()
-        if not (scores.isfinite().all() and risks.isfinite().all()):
-            raise ValueError("The model gives scores that are not finite numbers: its weights are damaged.")
+        self._require_finite(scores, risks)
 
         if outcome is None:
             listed = scores.argsort(dim=1, descending=True, stable=True)[:, :top_k].tolist()
@@ -78,7 +54,7 @@ class ProblemListPipeline(NotePipeline):
             listed = [row[keep][:top_k].tolist() for row, keep in zip(order, likely, strict=True)]
         return {
             **input_tensors,
-            "skipped": (whole.lengths - notes.lengths).tolist(),
+            "skipped": skipped,
             "listed": listed,
             "evidence": find_evidence(model.extractor, notes, log_mass, listed, max_evidence),
             "risks": risks.tolist(),
@@ -99,17 +75,12 @@ class ProblemListPipeline(NotePipeline):
     def _result(self, batch: dict[str, Any], row: int, importance: list[list[float]]) -> dict[str, Any]:
         config = self.model.config
         outcomes, codes, names = config.outcomes, config.problem_codes, config.problem_names
-        text, note, skipped, listed = (batch[key][row] for key in ("texts", "encoded", "skipped", "listed"))
+        skipped, listed = batch["skipped"][row], batch["listed"][row]
         probabilities = batch["probabilities"][row, listed].tolist()
         contributions = (batch["centered"][row, listed, None] * batch["weight"][listed]).tolist()
-        spans = batch["evidence"][row]
-        edges = iter(note.offsets([skipped + token for found in spans for span in found for token in span[:2]]))
+        evidence = self._quotes(batch, row)
         problems = []
         for place, index in enumerate(listed):
-            evidence = []
-            for _, _, score in spans[place]:
-                (start, _), (_, end) = next(edges), next(edges)
-                evidence.append({"start": start, "end": end, "text": text[start:end], "score": score})
             problems.append(
                 {
                     "code": codes[index],
@@ -117,7 +88,7 @@ class ProblemListPipeline(NotePipeline):
                     "probability": probabilities[place],
                     "importance": dict(zip(outcomes, importance[index], strict=True)),
                     "contribution": dict(zip(outcomes, contributions[place], strict=True)),
-                    "evidence": evidence,
+                    "evidence": evidence[place],
                 }
             )
         return {

@@ -19,7 +19,9 @@ class RunArguments:
 
     dataset: str = HfArg(help="A folder that `hf-dynpl build` wrote.")
     model: str = HfArg(
-        default="dynpl", help="dynpl, pooled-attention, full-text-attention, dual-stack, text-only or set-only."
+        default="dynpl",
+        help="dynpl; its baselines cnn-max, conv-attn, lstm-attn and oracle; or pooled-attention, full-text-attention, "
+        "dual-stack, text-only or set-only.",
     )
     recipe: Literal["default", "paper"] = HfArg(default="default", help="The best that we have, or the published one.")
     fold: int = HfArg(default=0, help="The fold, where the dataset has several.")

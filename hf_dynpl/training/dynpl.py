@@ -3,126 +3,50 @@
 import copy
 import json
 import logging
-import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import torch
-import torch.nn.functional as F
-from huggingface_hub.errors import StrictDataclassError
 
-from dataset_builders import iter_corpus
-from dataset_builders.codes import default_problem_sets
-from hf_dynpl.evaluation.examples import Examples, Tokens, iter_token_ids
+from hf_dynpl.evaluation.calibration import fit_thresholds
+from hf_dynpl.evaluation.examples import Examples
 from hf_dynpl.evaluation.metrics import mean_defined
-from hf_dynpl.evaluation.problem_list import evaluate_problem_lists
+from hf_dynpl.evaluation.problem_list import evaluate_problem_lists, score_problem_lists
 from hf_dynpl.models.collation import DynPLCollator
 from hf_dynpl.models.configuration_dynpl import DynPLConfig
 from hf_dynpl.models.modeling_dynpl import DynPLModel
-from hf_dynpl.training.arguments import ClinicalTrainingArguments, RunArguments, reject_unknown, split_names
-from hf_dynpl.training.data import TrainingData, choose_labels
-from hf_dynpl.training.dynpl_finish import finish_dynpl
-from hf_dynpl.training.family import Family
+from hf_dynpl.training.arguments import ClinicalTrainingArguments, RunArguments
+from hf_dynpl.training.data import TrainingData
 from hf_dynpl.training.keyword_start import start_on_keywords
-from hf_dynpl.training.word_tokenizer import SPECIAL_WORDS, learn_vocabulary, word_tokenizer
-from hf_dynpl.training.word_vectors import train_word_vectors
+from hf_dynpl.training.outcome_family import TEXT_SETTINGS, OutcomeFamily
+from hf_dynpl.training.outcome_finish import finish_outcomes
 
 logger = logging.getLogger(__name__)
 
-BATCH_SIZE = 32
-MIN_CODE_COUNT = 50
-CONFIGS: dict[str, dict[str, Any]] = {
-    "paper": {"max_tokens": 8000},
-    "default": {"freeze_embeddings": False, "problem_loss_weight": 30.0},
-}
-# The default recipe trains for EPOCHS. Where that is too few steps, it takes smaller batches, and then more epochs.
-EPOCHS, MOST_EPOCHS, FEWEST_STEPS = 8, 60, 1000
+SETTINGS: dict[str, dict[str, Any]] = {"paper": {}, "default": {"problem_loss_weight": 30.0}}
 
 
-class DynPLFamily(Family):
+class DynPLFamily(OutcomeFamily):
     models = ("dynpl",)
+    config_class = DynPLConfig
 
     def __init__(self, run: RunArguments, data: TrainingData) -> None:
-        super().__init__(run, data)
-        self.settings = CONFIGS[run.recipe] | run.config_overrides(DynPLConfig)
-        try:
-            DynPLConfig(**self.settings)
-        except StrictDataclassError as error:
-            raise ValueError(f"--model-config: {error}") from None
-        self.outcome_rates = self._choose_outcomes()
+        super().__init__(run, data, TEXT_SETTINGS[run.recipe] | SETTINGS[run.recipe])
         if run.freeze_extractor and not self.outcome_rates:
             raise ValueError("--freeze-extractor leaves only the outcomes to train, and this run has none.")
-        sets = default_problem_sets(data.manifest.code_systems, "problem-list")
-        self.labels = choose_labels(run, data, sets, MIN_CODE_COUNT)
+        self.labels = self._choose_problems()
         self.extracting_only = not self.outcome_rates
-
-    def _choose_outcomes(self) -> dict[str, float]:
-        """The outcomes to learn, each with its rate in training."""
-        asked, available = self.run.outcomes, self.data.manifest.outcomes
-        names = available if asked is None else [] if asked.lower() == "none" else split_names(asked)
-        if names and not available:
-            raise ValueError(f"--outcomes names {names[0]}, but the dataset has no outcomes.")
-        reject_unknown("outcome", names, available)
-        rows, rates = self.data.column("train", "outcomes"), {}
-        for name in names:
-            known = [row[name] for row in rows if row and row[name] is not None]
-            if 0 < sum(known) < len(known):
-                rates[name] = sum(known) / len(known)
-                continue
-            problem = f"The outcome {name} cannot be learned: {sum(known)} of its {len(known)} training labels are 1."
-            if asked is not None:
-                raise ValueError(problem)
-            logger.warning("%s It is left out.", problem)
-        logger.info("Outcomes: %s.", ", ".join(rates) or "none")
-        return rates
 
     def recipe(self) -> dict[str, Any]:
         if self.run.recipe == "paper":
-            return {
-                "batch_size": BATCH_SIZE,
-                "learning_rate": 1e-3,
-                "lr_scheduler_type": "constant",
-                "max_grad_norm": 0.0,
-                "num_train_epochs": 100,
-                "patience": 10,
-                "gate_threshold": 0.9 if self.outcome_rates else None,
-            }
-        rows = len(self.data.splits["train"])
-        batch = next((size for size in (BATCH_SIZE, 16) if rows * EPOCHS >= size * FEWEST_STEPS), 8)
-        steps = math.ceil(rows / batch)
-        return {
-            "batch_size": batch,
-            "learning_rate": 4e-3,
-            "part_learning_rates": json.dumps({"outcome_layer": 1e-3}),
-            "lr_scheduler_type": "cosine",
-            "warmup_steps": 0.1,
-            "max_grad_norm": 0.0,
-            "num_train_epochs": min(max(EPOCHS, math.ceil(FEWEST_STEPS / steps)), MOST_EPOCHS),
-        }
-
-    def make_tokenizer(self) -> Any:
-        words = learn_vocabulary(self.data.splits["train"], self.run.min_word_patients)
-        if self.parent:
-            known = self.parent.tokenizer.convert_ids_to_tokens(range(len(self.parent.tokenizer)))
-            words = [] if DynPLConfig(**self.settings).freeze_embeddings else words  # Frozen, they would stay unknown.
-            words = list(dict.fromkeys([*known, *words]))[len(SPECIAL_WORDS) :]
-        logger.info("Vocabulary: %d words.", len(words))
-        return word_tokenizer(words, self.settings.get("max_tokens"))
+            return super().recipe() | {"gate_threshold": 0.9 if self.outcome_rates else None}
+        return super().recipe() | {"part_learning_rates": json.dumps({"outcome_layer": 1e-3})}
 
     def make_model(self, tokenizer: Any, train: Examples, validation: Examples, seed: int, scratch: Path) -> DynPLModel:
-        derived = {"vocab_size": len(tokenizer), "outcomes": list(self.outcome_rates), **self.labels.config_fields()}
-        config = DynPLConfig(**self.settings | derived)
-        config.provenance = {"problem_sets": self.labels.problem_sets, "min_code_count": self.labels.min_count}
-        model = DynPLModel(config)
-
+        model = DynPLModel(self._config(tokenizer, self.labels))
         with torch.no_grad():
-            if self.parent:
-                # A new word starts as the unknown word, which it was to the parent.
-                vectors = self.parent.model.get_input_embeddings().weight[tokenizer.unk_token_id]
-            else:
-                vectors = self._word_vectors(tokenizer, [train.tokens, validation.tokens], config, seed, scratch)
-            model.extractor.embeddings.weight.copy_(vectors)
+            model.extractor.embeddings.weight.copy_(self._starting_vectors(tokenizer, train, validation, seed, scratch))
             if self.parent:  # New problems must find their keywords in the parent's features.
                 self.parent.copy_weights(model)
             if self.run.recipe == "default":
@@ -134,21 +58,6 @@ class DynPLFamily(Family):
                 model.outcome_layer.bias.copy_(torch.tensor(list(self.outcome_rates.values())).logit())
                 start_on_keywords(model, train)
         return model
-
-    def _word_vectors(
-        self, tokenizer: Any, corpus: list[Tokens], config: DynPLConfig, seed: int, scratch: Path
-    ) -> torch.Tensor:
-        wants_corpus = (
-            self.run.recipe == "paper" if self.run.word_vector_corpus is None else self.run.word_vector_corpus
-        )
-        if wants_corpus and (notes := iter_corpus(self.run.dataset, self.run.fold)) is not None:
-            token_ids = iter_token_ids(tokenizer, (text for _, text in notes), None, "Tokenising the corpus")
-            corpus = [Tokens.collect(token_ids, scratch / "corpus.tokens")]
-        if config.freeze_embeddings:
-            return torch.from_numpy(train_word_vectors(corpus, config.vocab_size, config.embedding_size, seed))
-        # Vectors that go on learning need only a start. Each gets one length, or frequent words would drown the rest.
-        vectors = torch.from_numpy(train_word_vectors(corpus, config.vocab_size, config.embedding_size, seed, 1))
-        return F.normalize(vectors - vectors.mean(0)) * math.sqrt(config.embedding_size) / 2
 
     def collator(self, model: DynPLModel, tokenizer: Any) -> Any:
         collate = DynPLCollator(tokenizer, model.config)
@@ -183,4 +92,7 @@ class DynPLFamily(Family):
         return {name: value for name, value in (outcomes | problems).items() if value is not None} | {"score": score}
 
     def finish(self, model: DynPLModel, train: Examples, validation: Examples) -> None:
-        finish_dynpl(model, train, validation, refit=self.run.recipe == "default")
+        trained, scored = score_problem_lists(model, train), score_problem_lists(model, validation)
+        finish_outcomes(model, trained, scored, "problem_logits", refit=self.run.recipe == "default")
+        thresholds = fit_thresholds(scored["problem_labels"], scored["problem_logits"])
+        model.problem_thresholds.copy_(torch.from_numpy(thresholds))

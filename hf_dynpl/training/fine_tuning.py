@@ -33,7 +33,7 @@ DERIVED = {
 }
 # Those that are the new run's recipe's to set, and those that the saved weights fix.
 OF_THE_RECIPE = {"max_tokens", "freeze_embeddings", "problem_loss_weight", "max_windows", "mask_given_labels"}
-FIXED = ("embedding_size", "num_filters", "kernel_sizes", "hidden_size", "fusion_size", "num_heads")
+FIXED = ("embedding_size", "num_filters", "kernel_sizes", "lstm_size", "hidden_size", "fusion_size", "num_heads")
 # The config's lists that size the weights.
 LABEL_LISTS = ("problem_codes", "outcomes")
 
@@ -71,10 +71,10 @@ class Parent:
                 raise ValueError(f"The weights of --init-from fix {name} at {settings[name]}. Leave it out.")
         run = replace(run, model_config=json.dumps(settings | given))
 
-        sets = config.provenance.get("problem_sets", [])
-        at_hand = {PROBLEM_SETS[name] for name in default_problem_sets(data.manifest.code_systems, "problem-list")}
-        if run.problems is None and sets and {PROBLEM_SETS[name] for name in sets} <= at_hand:
-            run.problems = ",".join(sets)
+        if run.problems is None and (sets := config.provenance.get("problem_sets")):
+            at_hand = {PROBLEM_SETS[name] for name in default_problem_sets(data.manifest.code_systems, "problem-list")}
+            if {PROBLEM_SETS[name] for name in sets} <= at_hand:
+                run.problems = ",".join(sets)
         run.encoder = config.provenance.get("encoder")
         if getattr(self.model, "encoder", None) is not None:
             self.model.encoder.model.save_pretrained(scratch)
@@ -87,7 +87,8 @@ class Parent:
         self.copy_weights(model)
         old_config, config = self.model.config, model.config
         kept, total = len(set(old_config.problem_codes) & set(config.problem_codes)), len(config.problem_codes)
-        logger.info("%d of the %d problems start from the saved model's weights.", kept, total)
+        if total:
+            logger.info("%d of the %d problems start from the saved model's weights.", kept, total)
         config.provenance["parent"] = old_config.provenance
         if "encoder" in old_config.provenance:
             config.provenance["encoder"] = old_config.provenance["encoder"]

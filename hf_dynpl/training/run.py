@@ -15,6 +15,7 @@ from hf_dynpl.evaluation.examples import Examples, Tokens, tokenize_split
 from hf_dynpl.evaluation.run import model_fold
 from hf_dynpl.processes import on_first_process
 from hf_dynpl.training.arguments import ClinicalTrainingArguments, RunArguments, reject_unknown, require_folders
+from hf_dynpl.training.baseline import BaselineFamily
 from hf_dynpl.training.data import TrainingData
 from hf_dynpl.training.dynpl import DynPLFamily
 from hf_dynpl.training.family import Family
@@ -27,7 +28,7 @@ from hf_dynpl.training.trainer import ClinicalTrainer, GateNeverOpenedError
 logger = logging.getLogger(__name__)
 
 FAMILIES: dict[str, type[Family]] = {
-    name: family for family in (DynPLFamily, SupportSetFamily) for name in family.models
+    name: family for family in (DynPLFamily, BaselineFamily, SupportSetFamily) for name in family.models
 }
 # These may differ between a run and its resumption, since they do not change the result.
 INCIDENTAL = ("dataset", "output_dir", "overwrite", "keep_checkpoints", "resume_from_checkpoint", "disable_tqdm")

@@ -7,7 +7,7 @@ from torch.utils._pytree import tree_leaves
 
 from benchmarks.baseline import plain_forward
 from hf_dynpl import DynPLConfig, DynPLModel
-from hf_dynpl.models import extractor, label_attention, packing
+from hf_dynpl.models import label_attention, ngrams, packing
 from hf_dynpl.models.collation import pad_token_ids
 from hf_dynpl.models.ops import dropout
 
@@ -55,7 +55,7 @@ def small_blocks(monkeypatch):
     for device in ("CPU", "GPU"):
         monkeypatch.setattr(packing, f"{device}_CHUNK_TOKENS", 701)
         monkeypatch.setattr(label_attention, f"{device}_BLOCK_ROWS", 200)
-    monkeypatch.setattr(extractor, "STORED_TOKENS", 701)
+    monkeypatch.setattr(ngrams, "STORED_TOKENS", 701)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -148,7 +148,7 @@ def test_recomputed_chunks_reuse_their_dropout_masks(device, small_blocks, monke
     model = make_model(device=device, embedding_dropout=0.2, feature_dropout=0.3)
     batch, gradients = make_batch(model, LENGTHS["mixed"]), []
     for stored in (0, 10**9):
-        monkeypatch.setattr(extractor, "STORED_TOKENS", stored)
+        monkeypatch.setattr(ngrams, "STORED_TOKENS", stored)
         torch.manual_seed(1)
         gradients.append(torch.autograd.grad(model(**batch).loss, model.extractor.queries.weight)[0])
     torch.testing.assert_close(*gradients)

@@ -92,7 +92,7 @@ def test_results_do_not_depend_on_batches_or_chunks(pipe, monkeypatch):
     notes = [NOTE, "[**Known lastname 12**] pressure ulcer. " * 40 + NOTE, "bp"]
     alone = [pipe(note) for note in notes]
     monkeypatch.setattr(packing, "CPU_CHUNK_TOKENS", 17)
-    monkeypatch.setattr("hf_dynpl.models.pipeline_problem_list.SHARED_TOKENS", 40)
+    monkeypatch.setattr("hf_dynpl.models.pipeline_words.SHARED_TOKENS", 40)
     table = datasets.Dataset.from_dict({"text": notes})
     for inputs in (notes, table, table["text"], KeyDataset(table, "text"), iter(notes)):
         assert list(pipe(inputs, batch_size=2)) == rounded(alone)

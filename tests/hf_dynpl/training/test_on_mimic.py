@@ -7,7 +7,7 @@ from dataset_builders import MimicBuilder, iter_corpus
 from dataset_builders.synth import synthesize
 from hf_dynpl.auto import load_model
 from hf_dynpl.evaluation.run import evaluate_model
-from hf_dynpl.training import dynpl
+from hf_dynpl.training import outcome_family
 from hf_dynpl.training.run import train
 
 BRIEF = {"max_steps": 1, "min_code_count": 3, "bf16": False, "model_config": '{"max_tokens": 100}'}
@@ -24,13 +24,13 @@ def icu(tmp_path_factory):
 @pytest.fixture
 def corpora(monkeypatch):
     """The numbers of notes that word2vec is given. It then learns from the first few only, to save time."""
-    sizes, learn = [], dynpl.train_word_vectors
+    sizes, learn = [], outcome_family.train_word_vectors
 
     def spy(corpus, *args):
         sizes.append(sum(map(len, corpus)))
-        return learn([dynpl.Tokens.collect(list(corpus[0])[:2])], *args)
+        return learn([outcome_family.Tokens.collect(list(corpus[0])[:2])], *args)
 
-    monkeypatch.setattr(dynpl, "train_word_vectors", spy)
+    monkeypatch.setattr(outcome_family, "train_word_vectors", spy)
     return sizes
 
 

@@ -20,7 +20,7 @@ RUNS = {
 # For each life of a run, the function at whose nth call it is killed.
 MOMENTS = {
     "gated": [
-        ("hf_dynpl.training.dynpl:train_word_vectors", 1),
+        ("hf_dynpl.training.outcome_family:train_word_vectors", 1),
         ("hf_dynpl.training.trainer:ClinicalTrainer.training_step", 8),
         ("transformers:Trainer._save_rng_state", 2),  # Half of a checkpoint is written.
         ("hf_dynpl.training.progress:Progress.save", 3),  # All of it but the mark that it is whole.

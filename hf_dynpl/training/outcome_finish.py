@@ -1,4 +1,4 @@
-"""What is fitted on the finished extractor's scores: the outcome layer again, calibration and thresholds."""
+"""What is fitted on the scores that a finished model's outcome layer reads: that layer again, and calibration."""
 
 import logging
 
@@ -7,10 +7,9 @@ import torch
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from hf_dynpl.evaluation.calibration import can_calibrate, fit_outcome_threshold, fit_platt, fit_thresholds, log_loss
-from hf_dynpl.evaluation.examples import Examples
-from hf_dynpl.evaluation.problem_list import score_problem_lists
-from hf_dynpl.models.modeling_dynpl import DynPLModel
+from hf_dynpl.evaluation.calibration import can_calibrate, fit_outcome_threshold, fit_platt, log_loss
+from hf_dynpl.evaluation.scoring import Arrays
+from hf_dynpl.models.modeling_outcomes import OutcomeModel
 
 logger = logging.getLogger(__name__)
 
@@ -58,13 +57,13 @@ def refit_outcome(
 
 
 @torch.no_grad()
-def finish_dynpl(model: DynPLModel, train: Examples, validation: Examples, refit: bool) -> None:
+def finish_outcomes(model: OutcomeModel, trained: Arrays, scored: Arrays, inputs: str, refit: bool) -> None:
+    """`trained` and `scored` are the training and validation splits' `labels` and, under `inputs`, the scores."""
     layer = model.outcome_layer
-    trained, scored = score_problem_lists(model, train), score_problem_lists(model, validation)
-    average = trained["problem_logits"].mean(axis=0, dtype="float64")
+    average = trained[inputs].mean(axis=0, dtype="float64")
     layer.recenter(torch.from_numpy(average).to(layer.center))
     for index, name in enumerate(model.config.outcomes):
-        fitting, held_out = ((part["problem_logits"] - average, part["labels"][:, index]) for part in (trained, scored))
+        fitting, held_out = ((part[inputs] - average, part["labels"][:, index]) for part in (trained, scored))
         parameters = torch.cat([layer.weight[index], layer.bias[index, None]]).cpu().numpy()
         if refit:
             parameters = refit_outcome(fitting, held_out, parameters)
@@ -75,4 +74,3 @@ def finish_dynpl(model: DynPLModel, train: Examples, validation: Examples, refit
         model.config.outcome_thresholds[name] = fit_outcome_threshold(labels, scale * logits + shift)
         if not can_calibrate(labels):
             logger.warning("The validation split has too few cases to calibrate %s, so it is left as fitted.", name)
-    model.problem_thresholds.copy_(torch.from_numpy(fit_thresholds(scored["problem_labels"], scored["problem_logits"])))

@@ -1,0 +1,56 @@
+"""What the pipelines of the word-level models share: packing notes, and quoting them."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from .evidence import Span
+from .packing import PackedNotes
+from .pipeline_base import NotePipeline, text_of
+from .word_encoding import encode_notes
+
+# Evidence reuses the features of this many tokens of a batch, at most 768 bytes each, and computes the rest again.
+SHARED_TOKENS = 262144
+
+
+class WordPipeline(NotePipeline):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if len(self.tokenizer) != self.model.config.vocab_size:
+            raise ValueError(
+                f"The tokenizer has {len(self.tokenizer)} words and the model {self.model.config.vocab_size}: "
+                "they are not from the same training run."
+            )
+
+    def preprocess(self, input_: list[Any]) -> dict[str, Any]:
+        texts = [text_of(note) for note in input_]
+        return {"texts": texts, "encoded": encode_notes(self.tokenizer, texts, offsets=True)}
+
+    def _pack(self, batch: dict[str, Any]) -> tuple[PackedNotes, list[int]]:
+        """What the model reads of each note, and how many tokens it skips before that."""
+        token_ids = [note.token_ids for note in batch["encoded"]]
+        whole = PackedNotes(
+            torch.from_numpy(np.concatenate(token_ids)).to(self.device, torch.long),
+            np.array([len(ids) for ids in token_ids]),
+        )
+        notes = whole.keep_last(self.model.config.max_tokens)
+        notes.keep_tokens = SHARED_TOKENS
+        return notes, (whole.lengths - notes.lengths).tolist()
+
+    @staticmethod
+    def _require_finite(*scores: torch.Tensor) -> None:
+        if not all(tensor.isfinite().all() for tensor in scores):
+            raise ValueError("The model gives scores that are not finite numbers: its weights are damaged.")
+
+    @staticmethod
+    def _quotes(batch: dict[str, Any], row: int) -> list[list[dict[str, Any]]]:
+        """Each list of spans in a note's `evidence`, as phrases of its text."""
+        text, note, skipped, spans = (batch[key][row] for key in ("texts", "encoded", "skipped", "evidence"))
+        edges = iter(note.offsets([skipped + token for found in spans for span in found for token in span[:2]]))
+
+        def quote(span: Span) -> dict[str, Any]:
+            (start, _), (_, end) = next(edges), next(edges)
+            return {"start": start, "end": end, "text": text[start:end], "score": span[2]}
+
+        return [[quote(span) for span in found] for found in spans]
