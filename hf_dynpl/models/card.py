@@ -10,6 +10,7 @@ from .card_text import (
     BASELINE_SUMMARIES,
     CITATIONS,
     CREDITS,
+    ENCODER_SUMMARY,
     EXAMPLE_NOTE,
     INPUTS,
     LIMITS,
@@ -131,6 +132,8 @@ def _metadata(config: Any, provenance: Record, name: str, task: str) -> ModelCar
 
 def _summary(config: Any, kind: str, task: str) -> str:
     sentences = [f"A {code(kind)} model, made with hf-dynpl.", SUMMARIES.get(task) or BASELINE_SUMMARIES.get(kind)]
+    if task == "problem-list" and config.encoder_config is not None:
+        sentences.append(ENCODER_SUMMARY.format(code(config.encoder_config.model_type), config.window_size))
     if outcomes := getattr(config, "outcomes", None):
         sentences.append(f"It gives the risk of {', '.join(map(code, outcomes))}.")
     if task == "diagnosis-prediction":

@@ -8,6 +8,7 @@ SUMMARIES = {
     "problem-list": "Extracts a patient's problems from clinical notes, with the phrases behind each one.",
     "diagnosis-prediction": "Ranks a patient's likely diagnoses.",
 }
+ENCODER_SUMMARY = "In place of the paper's convolutions, a {} encoder reads the note, in windows of up to {} tokens."
 BASELINE_SUMMARIES = {
     "cnn-max": "A baseline of the DynPL paper: convolutions over a clinical note, max-pooled.",
     "conv-attn": "A baseline of the DynPL paper: convolutions over a clinical note, and one attention head whose "

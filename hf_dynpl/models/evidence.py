@@ -1,5 +1,6 @@
 """The n-grams that a problem's attention rests on."""
 
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -56,10 +57,19 @@ def _choose(weights: list[float], firsts: list[int], lengths: list[int], ids: np
     """The strongest candidates that neither overlap nor repeat each other."""
     floor = max(weights) * WEAKEST_SHARE
     # A phrase is a candidate once for each piece of the note that holds it. Pieces are in order, so the first stays.
-    phrases: dict[bytes, Span] = {}
-    for weight, first, length in zip(weights, firsts, lengths, strict=True):
-        if weight >= floor:
-            phrases.setdefault(ids[first : first + length].tobytes(), (first, first + length - 1, weight))
+    candidates = (
+        (ids[first : first + length].tobytes(), (first, first + length - 1, weight))
+        for weight, first, length in zip(weights, firsts, lengths, strict=True)
+        if weight >= floor
+    )
+    return choose_spans(candidates, limit)
+
+
+def choose_spans(candidates: Iterable[tuple[Hashable, Span]], limit: int) -> list[Span]:
+    """The strongest spans that do not overlap. Each comes with its wording, and the first of one wording stays."""
+    phrases: dict[Hashable, Span] = {}
+    for wording, span in candidates:
+        phrases.setdefault(wording, span)
     spans: list[Span] = []
     for span in sorted(phrases.values(), key=lambda span: -span[2])[: CANDIDATES_PER_SPAN * limit]:
         if all(span[0] > last or span[1] < first for first, last, _ in spans):

@@ -1,12 +1,10 @@
 """DynPL's problem extraction (section 4.3 of the paper), on packed notes."""
 
-import math
-
 import torch
 from torch import nn
 
 from .configuration_outcomes import OutcomeConfig
-from .label_attention import LN2, attend, merge_pieces
+from .label_attention import attend, merge_pieces, scale_queries
 from .ngrams import NgramEncoder
 from .packing import Chunk, PackedNotes
 
@@ -19,9 +17,7 @@ class NgramAttention(NgramEncoder):
         self.queries = nn.Linear(config.num_filters, heads, bias=False)
 
     def scaled_queries(self) -> torch.Tensor:
-        """Queries whose product with a feature is the attention logit in base 2."""
-        weight = self.queries.weight
-        return weight.to(torch.promote_types(weight.dtype, torch.float32)) / (math.sqrt(self.config.num_filters) * LN2)
+        return scale_queries(self.queries.weight)
 
     def heads(self) -> tuple[torch.Tensor, torch.Tensor]:
         """The scaled query and the readout of each score, both (scores, filters)."""

@@ -192,6 +192,11 @@ class _LabelAttention(torch.autograd.Function):
         return d_features, d_queries * LN2, d_readouts, None, None
 
 
+def scale_queries(queries: torch.Tensor) -> torch.Tensor:
+    """Learned queries (problems, width), scaled so that a product with a feature is its attention logit in base 2."""
+    return widen(queries) / (math.sqrt(queries.shape[1]) * LN2)
+
+
 def attend(
     features: torch.Tensor,
     queries: torch.Tensor,

@@ -10,10 +10,13 @@ from transformers.modeling_outputs import SequenceClassifierOutput
 from transformers.utils import ModelOutput, can_return_tuple
 
 from .configuration_dynpl import DynPLConfig
+from .encoder_extractor import EncoderExtractor
 from .extractor import ProblemExtractor
 from .modeling_base import known_label_loss
 from .modeling_outcomes import OutcomeLayer, OutcomeModel
+from .packing import PackedNotes
 from .pipeline_problem_list import ProblemListPipeline
+from .windowed_encoder import WindowedEncoder
 
 
 @dataclass
@@ -33,13 +36,15 @@ class DynPLModel(OutcomeModel):
     base_model_prefix = "dynpl"
     pipeline_class = ProblemListPipeline
     _keep_in_fp32_modules_strict = ["outcome_layer", "problem_thresholds", "readouts"]  # noqa: RUF012
+    # These are an encoder's to grant or refuse.
+    _supports_sdpa = _supports_flash_attn = supports_gradient_checkpointing = True
     problem_thresholds: torch.Tensor
 
     def __init__(self, config: DynPLConfig) -> None:
         super().__init__(config)
         if not config.problem_codes:
             raise ValueError("DynPLConfig needs at least one entry in problem_codes.")
-        self.extractor = ProblemExtractor(config)
+        self.extractor = ProblemExtractor(config) if config.encoder_config is None else EncoderExtractor(config)
         self.outcome_layer = OutcomeLayer(len(config.problem_codes), len(config.outcomes))
         # The probability from which the patient likely has each problem.
         self.register_buffer("problem_thresholds", torch.empty(len(config.problem_codes)))
@@ -52,14 +57,27 @@ class DynPLModel(OutcomeModel):
             initialization.constant_(module.problem_thresholds, 0.5)
 
     def freeze_as_configured(self) -> None:
-        self.extractor.embeddings.requires_grad_(not self.config.freeze_embeddings)
+        self.get_input_embeddings().requires_grad_(not self.config.freeze_embeddings)
         self.outcome_layer.requires_grad_(bool(self.config.outcomes))
 
-    def get_input_embeddings(self) -> nn.Embedding:
-        return self.extractor.embeddings
+    @property
+    def encoder(self) -> WindowedEncoder | None:
+        return getattr(self.extractor, "encoder", None)
+
+    def get_input_embeddings(self) -> Any:
+        return self.extractor.embeddings if self.encoder is None else self.encoder.model.get_input_embeddings()
 
     def set_input_embeddings(self, value: nn.Embedding) -> None:
-        self.extractor.embeddings = value
+        if self.encoder is None:
+            self.extractor.embeddings = value
+        else:
+            self.encoder.model.set_input_embeddings(value)
+
+    def _pack(self, input_ids: torch.Tensor, attention_mask: torch.Tensor | None) -> PackedNotes:
+        if self.encoder is not None:  # The tokenizer's special tokens are no part of a note's length.
+            is_word = torch.from_numpy(self.encoder.is_word(input_ids.cpu().numpy())).to(input_ids.device)
+            attention_mask = self._mask(input_ids, attention_mask).bool() & is_word
+        return super()._pack(input_ids, attention_mask)
 
     @can_return_tuple
     def forward(
@@ -69,6 +87,7 @@ class DynPLModel(OutcomeModel):
         labels: torch.Tensor | None = None,
         problem_labels: torch.Tensor | None = None,
         known_counts: dict[str, torch.Tensor] | None = None,
+        token_type_ids: torch.Tensor | None = None,
     ) -> DynPLOutput:
         """
         Args:
@@ -78,6 +97,7 @@ class DynPLModel(OutcomeModel):
             problem_labels: (batch, problems), likewise.
             known_counts: The numbers of known `labels` and `problem_labels` to divide the losses by, where this batch
                 is one part of a training step.
+            token_type_ids: Not read, since a note is one segment. An encoder's tokenizer may give them.
         """
         notes = self._pack(input_ids, attention_mask)
         scores = self._average_if_empty(self.extractor(notes)[0], notes)

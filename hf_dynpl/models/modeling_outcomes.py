@@ -65,10 +65,14 @@ class OutcomeModel(ClinicalPreTrainedModel):
             for parameter in module.parameters():
                 initialization.uniform_(parameter, -(module.hidden_size**-0.5), module.hidden_size**-0.5)
 
-    def _pack(self, input_ids: torch.Tensor, attention_mask: torch.Tensor | None) -> PackedNotes:
+    def _mask(self, input_ids: torch.Tensor, attention_mask: torch.Tensor | None) -> torch.Tensor:
         if attention_mask is None:
-            attention_mask = input_ids != (-1 if self.config.pad_token_id is None else self.config.pad_token_id)
-        return PackedNotes.from_padded(input_ids, attention_mask).keep_last(self.config.max_tokens)
+            return input_ids != (-1 if self.config.pad_token_id is None else self.config.pad_token_id)
+        return attention_mask
+
+    def _pack(self, input_ids: torch.Tensor, attention_mask: torch.Tensor | None) -> PackedNotes:
+        notes = PackedNotes.from_padded(input_ids, self._mask(input_ids, attention_mask))
+        return notes.keep_last(self.config.max_tokens)
 
     def _average_if_empty(self, scores: torch.Tensor, notes: PackedNotes) -> torch.Tensor:
         """An empty note says nothing, so outside training it is the average patient's."""

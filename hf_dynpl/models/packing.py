@@ -9,6 +9,8 @@ import torch
 
 CPU_CHUNK_TOKENS = 16384
 GPU_CHUNK_TOKENS = 262144
+# What a token's n-gram features take up. An encoder's states are kept within the same memory.
+KEPT_TOKEN_BYTES = 768
 
 
 @dataclass
@@ -51,6 +53,7 @@ class PackedNotes:
     # The first chunks, by their starts, for a second pass that can use what the first found in them.
     kept: dict[int, Chunk] = field(default_factory=dict)
     keep_tokens: int = 0
+    kept_windows: dict[int, Any] = field(default_factory=dict)  # Likewise, the first of an encoder's calls.
 
     @classmethod
     def from_padded(cls, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> "PackedNotes":

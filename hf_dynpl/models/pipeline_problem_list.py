@@ -6,7 +6,9 @@ import numpy as np
 
 from .evidence import find_evidence
 from .pipeline_base import EmptyNoteError
-from .pipeline_words import WordPipeline
+from .pipeline_words import WordPipeline, quote
+from .windowed_encoder import note_frame
+from .word_evidence import choose_phrases, strongest_tokens
 
 
 class ProblemListPipeline(WordPipeline):
@@ -18,6 +20,18 @@ class ProblemListPipeline(WordPipeline):
     """
 
     task_name = "problem-list"
+
+    def _check_tokenizer(self) -> None:
+        config = self.model.config
+        if self.model.encoder is None:
+            super()._check_tokenizer()
+        elif len(self.tokenizer) > config.encoder_config.vocab_size:  # An encoder may have embeddings to spare.
+            raise ValueError("The tokenizer has more tokens than the model's encoder. Use the encoder's own.")
+        elif any(map(len, note_frame(self.tokenizer, config))):
+            raise ValueError(
+                "The tokenizer puts special tokens around a note, and the model would read them as words. Give their "
+                "ids as the config's window_prefix and window_suffix."
+            )
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict, dict, dict]:
         if unknown := options.keys() - {"top_k", "outcome", "max_evidence"}:
@@ -52,11 +66,13 @@ class ProblemListPipeline(WordPipeline):
             order = (centered * weight[model.config.outcomes.index(outcome)]).argsort(descending=True, stable=True)
             likely = (probabilities >= model.problem_thresholds.cpu()).gather(1, order)
             listed = [row[keep][:top_k].tolist() for row, keep in zip(order, likely, strict=True)]
+        search = find_evidence if model.encoder is None else strongest_tokens
         return {
             **input_tensors,
             "skipped": skipped,
             "listed": listed,
-            "evidence": find_evidence(model.extractor, notes, log_mass, listed, max_evidence),
+            "evidence": search(model.extractor, notes, log_mass, listed, max_evidence),
+            "max_evidence": max_evidence,
             "risks": risks.tolist(),
             "base": base.tolist(),
             "probabilities": probabilities.numpy(),
@@ -71,6 +87,16 @@ class ProblemListPipeline(WordPipeline):
             self._result(model_outputs, row, importance) if len(note.token_ids) else EmptyNoteError()
             for row, note in enumerate(model_outputs["encoded"])
         ]
+
+    def _quotes(self, batch: dict[str, Any], row: int) -> list[list[dict[str, Any]]]:
+        if self.model.encoder is None:
+            return super()._quotes(batch, row)
+        text, note, quotes = batch["texts"][row], batch["encoded"][row], []
+        for places, weights in zip(*batch["evidence"][row], strict=True):
+            tokens = zip(note.offsets(places + batch["skipped"][row]), weights.tolist(), strict=True)
+            phrases = choose_phrases(text, tokens, batch["max_evidence"])
+            quotes.append([quote(text, first, last + 1, score) for first, last, score in phrases])
+        return quotes
 
     def _result(self, batch: dict[str, Any], row: int, importance: list[list[float]]) -> dict[str, Any]:
         config = self.model.config

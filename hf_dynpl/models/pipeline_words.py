@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from .evidence import Span
 from .packing import PackedNotes
 from .pipeline_base import NotePipeline, text_of
 from .word_encoding import encode_notes
@@ -14,9 +13,16 @@ from .word_encoding import encode_notes
 SHARED_TOKENS = 262144
 
 
+def quote(text: str, start: int, end: int, score: float) -> dict[str, Any]:
+    return {"start": start, "end": end, "text": text[start:end], "score": score}
+
+
 class WordPipeline(NotePipeline):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self._check_tokenizer()
+
+    def _check_tokenizer(self) -> None:
         if len(self.tokenizer) != self.model.config.vocab_size:
             raise ValueError(
                 f"The tokenizer has {len(self.tokenizer)} words and the model {self.model.config.vocab_size}: "
@@ -24,7 +30,8 @@ class WordPipeline(NotePipeline):
             )
 
     def preprocess(self, input_: list[Any]) -> dict[str, Any]:
-        texts = [text_of(note) for note in input_]
+        # Some subword tokenizers make tokens of white space.
+        texts = ["" if text.isspace() else text for text in map(text_of, input_)]
         return {"texts": texts, "encoded": encode_notes(self.tokenizer, texts, offsets=True)}
 
     def _pack(self, batch: dict[str, Any]) -> tuple[PackedNotes, list[int]]:
@@ -43,14 +50,8 @@ class WordPipeline(NotePipeline):
         if not all(tensor.isfinite().all() for tensor in scores):
             raise ValueError("The model gives scores that are not finite numbers: its weights are damaged.")
 
-    @staticmethod
-    def _quotes(batch: dict[str, Any], row: int) -> list[list[dict[str, Any]]]:
+    def _quotes(self, batch: dict[str, Any], row: int) -> list[list[dict[str, Any]]]:
         """Each list of spans in a note's `evidence`, as phrases of its text."""
         text, note, skipped, spans = (batch[key][row] for key in ("texts", "encoded", "skipped", "evidence"))
         edges = iter(note.offsets([skipped + token for found in spans for span in found for token in span[:2]]))
-
-        def quote(span: Span) -> dict[str, Any]:
-            (start, _), (_, end) = next(edges), next(edges)
-            return {"start": start, "end": end, "text": text[start:end], "score": span[2]}
-
-        return [[quote(span) for span in found] for found in spans]
+        return [[quote(text, next(edges)[0], next(edges)[1], span[2]) for span in found] for found in spans]

@@ -125,12 +125,13 @@ class WindowedEncoder(nn.Module):
         """
         if input_ids.ndim != 2 or (attention_mask is not None and attention_mask.shape != input_ids.shape):
             raise ValueError("Expected input_ids and attention_mask of one shape, (notes, tokens).")
-        ids, windows = self._cut(input_ids, attention_mask)
+        ids = input_ids.cpu().numpy()
+        keep = ids != self._pad_id if attention_mask is None else attention_mask.cpu().numpy() != 0
+        ids, windows = self.cut(ids[keep], keep.sum(axis=1))
         tokens, parts, places = torch.from_numpy(ids).to(input_ids.device), [], []
         limit = self.config.window_size or 0
         for _, positions, mask in length_buckets(windows.starts, windows.lengths, tokens.device, limit):
-            padded = tokens[positions].masked_fill(~mask, self._pad_id or 0)
-            states = self.model(input_ids=padded, attention_mask=mask.long()).last_hidden_state
+            states = self.read_windows(tokens[positions], mask)
             real = mask.flatten().nonzero()[:, 0]
             parts.append(states.flatten(0, 1).index_select(0, real))
             places.append(positions.flatten()[real])
@@ -140,12 +141,20 @@ class WindowedEncoder(nn.Module):
     def _pad_id(self) -> int | None:
         return getattr(self.config.encoder_config, "pad_token_id", None)
 
-    def _cut(self, input_ids: torch.Tensor, attention_mask: torch.Tensor | None) -> tuple[np.ndarray, Windows]:
-        config, ids = self.config, input_ids.cpu().numpy()
+    def read_windows(self, tokens: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        """The states (windows, length, width) of `tokens` (windows, length). `mask` is false on padding."""
+        padded = tokens.masked_fill(~mask, self._pad_id or 0)
+        return self.model(input_ids=padded, attention_mask=mask.long()).last_hidden_state
+
+    def is_word(self, ids: np.ndarray) -> np.ndarray:
+        """False on the special tokens that frame a window."""
+        return ~np.isin(ids, self.config.window_prefix + self.config.window_suffix)
+
+    def cut(self, ids: np.ndarray, note_lengths: np.ndarray) -> tuple[np.ndarray, Windows]:
+        """From the tokens of notes that lie end to end, those of their windows."""
+        config, keep = self.config, self.is_word(ids)
         prefix, suffix = config.window_prefix, config.window_suffix
-        keep = ids != self._pad_id if attention_mask is None else attention_mask.cpu().numpy() != 0
-        keep &= ~np.isin(ids, prefix + suffix)
-        words = keep.sum(axis=1)
+        words = np.diff(np.flatnonzero(keep).searchsorted(np.cumsum(note_lengths)), prepend=0)
         read = words if config.max_windows is None else words.clip(max=config.max_windows * config.window_words)
 
         counts = (-(-read // config.window_words)).clip(min=1)

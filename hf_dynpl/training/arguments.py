@@ -37,7 +37,9 @@ class RunArguments:
     freeze_extractor: bool = HfArg(default=False, help="Train the extractor alone, freeze it, then fit the outcomes.")
     init_from: str | None = HfArg(default=None, help="Fine-tune this saved model. Its outcomes and codes may differ.")
     encoder: str | None = HfArg(
-        default=None, help="A Hub name or a folder, by default PubMedBERT; or `tiny`, which is made on the spot."
+        default=None,
+        help="A Hub name, a folder, or `tiny`, which is made on the spot. By default, PubMedBERT for the support-set "
+        "models, and none for dynpl, which then has the paper's convolutions.",
     )
     set_embeddings: str | None = HfArg(
         default=None, help="`learned` (the default), or `semantic`: from the encoder's reading of each code's name."

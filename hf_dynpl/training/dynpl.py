@@ -18,6 +18,8 @@ from hf_dynpl.models.configuration_dynpl import DynPLConfig
 from hf_dynpl.models.modeling_dynpl import DynPLModel
 from hf_dynpl.training.arguments import ClinicalTrainingArguments, RunArguments
 from hf_dynpl.training.data import TrainingData
+from hf_dynpl.training.encoder_recipes import SMALL_WIDTH, choose_attention, encoder_rate, small_encoder_settings
+from hf_dynpl.training.encoders import TINY, Encoder
 from hf_dynpl.training.keyword_start import start_on_keywords
 from hf_dynpl.training.outcome_family import TEXT_SETTINGS, OutcomeFamily
 from hf_dynpl.training.outcome_finish import finish_outcomes
@@ -25,28 +27,69 @@ from hf_dynpl.training.outcome_finish import finish_outcomes
 logger = logging.getLogger(__name__)
 
 SETTINGS: dict[str, dict[str, Any]] = {"paper": {}, "default": {"problem_loss_weight": 30.0}}
+OF_THE_ENCODER = ("encoder_config", "window_prefix", "window_suffix")
 
 
 class DynPLFamily(OutcomeFamily):
     models = ("dynpl",)
     config_class = DynPLConfig
 
+    @classmethod
+    def inapplicable(cls, run: RunArguments) -> set[str]:
+        names = super().inapplicable(run) - {"encoder"}
+        if run.encoder is None:
+            return names if run.init_from else names | {"activation_checkpointing", "gradient_checkpointing"}
+        return names | {"word_vector_corpus"} | (set() if run.encoder == TINY else {"min_word_patients"})
+
     def __init__(self, run: RunArguments, data: TrainingData) -> None:
-        super().__init__(run, data, TEXT_SETTINGS[run.recipe] | SETTINGS[run.recipe])
+        if given := sorted(run.config_overrides(DynPLConfig).keys() & OF_THE_ENCODER):
+            raise ValueError(f"--model-config cannot set {given[0]}, which follows from --encoder. Leave it out.")
+        settings = TEXT_SETTINGS[run.recipe] | SETTINGS[run.recipe]
+        self.encoder = None if run.encoder is None else Encoder.open(run.encoder)
+        if self.encoder is not None:
+            logger.info("Encoder: %s.", "the saved model's" if run.init_from else self.encoder.name)
+            settings |= {"encoder_config": self.encoder.config, "freeze_embeddings": False}
+            settings |= small_encoder_settings(self.encoder.config) if run.recipe == "default" else {}
+        super().__init__(run, data, settings)
         if run.freeze_extractor and not self.outcome_rates:
             raise ValueError("--freeze-extractor leaves only the outcomes to train, and this run has none.")
         self.labels = self._choose_problems()
         self.extracting_only = not self.outcome_rates
 
     def recipe(self) -> dict[str, Any]:
+        recipe, rates = super().recipe(), {}
         if self.run.recipe == "paper":
-            return super().recipe() | {"gate_threshold": 0.9 if self.outcome_rates else None}
-        return super().recipe() | {"part_learning_rates": json.dumps({"outcome_layer": 1e-3})}
+            recipe["gate_threshold"] = 0.9 if self.outcome_rates else None
+        else:
+            rates["outcome_layer"] = 1e-3
+        if self.encoder is not None:
+            recipe["max_grad_norm"] = 1.0
+            if self.encoder.is_pretrained:
+                rates["extractor.encoder"] = encoder_rate(self.encoder.config)
+            if (width := self.encoder.config.hidden_size) > SMALL_WIDTH:  # A step moves a score by the rate x width.
+                rates["extractor.readouts.weight"] = recipe["learning_rate"] * SMALL_WIDTH / width
+        return recipe | ({"part_learning_rates": json.dumps(rates)} if rates else {})
+
+    def make_tokenizer(self) -> Any:
+        if self.encoder is None:
+            return super().make_tokenizer()
+        return self.encoder.make_tokenizer(self.data.splits["train"], self.run.min_word_patients)
+
+    def _encoder_model(self, encoder: Encoder, tokenizer: Any) -> DynPLModel:
+        self.settings |= encoder.config_fields(tokenizer) | {"pad_token_id": tokenizer.pad_token_id}
+        model = DynPLModel(self._config(tokenizer, self.labels))
+        model.config.provenance["encoder"] = encoder.public_name
+        model.get_submodule("extractor.encoder.model").load_state_dict(encoder.load().state_dict())
+        return model
 
     def make_model(self, tokenizer: Any, train: Examples, validation: Examples, seed: int, scratch: Path) -> DynPLModel:
-        model = DynPLModel(self._config(tokenizer, self.labels))
         with torch.no_grad():
-            model.extractor.embeddings.weight.copy_(self._starting_vectors(tokenizer, train, validation, seed, scratch))
+            if self.encoder is None:
+                model = DynPLModel(self._config(tokenizer, self.labels))
+                vectors = self._starting_vectors(tokenizer, train, validation, seed, scratch)
+                model.get_input_embeddings().weight.copy_(vectors)
+            else:
+                model = self._encoder_model(self.encoder, tokenizer)
             if self.parent:  # New problems must find their keywords in the parent's features.
                 self.parent.copy_weights(model)
             if self.run.recipe == "default":
@@ -66,6 +109,7 @@ class DynPLFamily(OutcomeFamily):
         return lambda rows: collate([{**row, "outcomes": None} for row in rows])
 
     def stages(self, model: DynPLModel, args: ClinicalTrainingArguments) -> Iterator[ClinicalTrainingArguments]:
+        choose_attention(model.encoder, args.device)
         if self.run.freeze_extractor or not self.outcome_rates:
             args.gate_threshold = None
         if self.run.freeze_extractor:

@@ -30,6 +30,8 @@ DERIVED = {
     "support_size",
     "pad_token_id",
     "encoder_config",
+    "window_prefix",
+    "window_suffix",
 }
 # Those that are the new run's recipe's to set, and those that the saved weights fix.
 OF_THE_RECIPE = {"max_tokens", "freeze_embeddings", "problem_loss_weight", "max_windows", "mask_given_labels"}

@@ -5,6 +5,7 @@ spend most of a short run before it finds them.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,12 +16,14 @@ from hf_dynpl.evaluation.examples import Examples
 from hf_dynpl.models.collation import DynPLCollator
 from hf_dynpl.models.modeling_dynpl import DynPLModel
 from hf_dynpl.models.packing import PackedNotes
+from hf_dynpl.models.windowed_encoder import run_starts
 
 KEYWORDS = 3
 # One keyword gets about this share of the attention in a note of the mean length. So in short notes the start is
 # faint: they need no help, and a strong one keeps a head from finding a problem's other phrases.
 KEYWORD_SHARE = 0.01
 SAMPLED_NOTES, SAMPLED_TOKENS = 256, 256
+CONTEXT_TOKENS = 32
 
 
 def find_keywords(model: DynPLModel, train: Examples) -> tuple[np.ndarray, np.ndarray]:
@@ -44,27 +47,49 @@ def find_keywords(model: DynPLModel, train: Examples) -> tuple[np.ndarray, np.nd
     return np.array(ids), np.array(correlations)
 
 
+def _in_context(words: np.ndarray, train: Examples) -> tuple[list[np.ndarray], np.ndarray]:
+    """A passage around each word's first use, and where the words stand when the passages lie end to end."""
+    found = {word: (np.array([word]), 0) for word in words.tolist()}
+    wanted = np.unique(words)
+    for ids in train.tokens:
+        met = np.isin(wanted, ids)
+        for word in wanted[met].tolist():
+            place = int((ids == word).argmax())
+            found[word] = ids[max(place - CONTEXT_TOKENS, 0) : place + CONTEXT_TOKENS], min(place, CONTEXT_TOKENS)
+        if not len(wanted := wanted[~met]):
+            break
+    passages, places = zip(*(found[word] for word in words.tolist()), strict=True)
+    return list(passages), run_starts(np.array([len(ids) for ids in passages])) + places
+
+
 @torch.no_grad()
 def start_on_keywords(model: DynPLModel, train: Examples) -> None:
     """Point each query and readout along the direction that best tells its keywords from other n-grams."""
-    extractor = model.eval().extractor
+    extractor: Any = model.eval().extractor
+    token_rows = len(extractor.convolutions) if model.encoder is None else 1
 
     def features(notes: list[np.ndarray]) -> torch.Tensor:
         packed = PackedNotes(torch.from_numpy(np.concatenate(notes)).long(), np.array([len(ids) for ids in notes]))
+        if model.encoder is not None:
+            return extractor.token_features(packed)
         return torch.cat([extractor.ngram_features(chunk, torch.float32) for chunk in packed.chunks(extractor.reach)])
 
     longest = np.argsort(-train.lengths.clip(max=SAMPLED_TOKENS), kind="stable")[:SAMPLED_NOTES]
     usual = features([train.tokens[row][:SAMPLED_TOKENS] for row in longest])
     mean, spread = usual.mean(0), usual.T.cov(correction=0)
     ids, correlation = find_keywords(model, train)
-    # Each keyword alone, through the first convolution.
-    keywords = features(list(ids.reshape(-1, 1)))[:: len(extractor.convolutions)].view(*ids.shape, -1) - mean
+    if model.encoder is None:  # Each keyword alone, through the first convolution.
+        keywords = features(list(ids.reshape(-1, 1)))[::token_rows]
+    else:  # To an encoder, a word alone is not the word that it meets in notes.
+        passages, places = _in_context(ids.ravel(), train)
+        keywords = features(passages)[places]
+    keywords = keywords.view(*ids.shape, -1) - mean
     shares = F.normalize(torch.from_numpy(correlation).float() ** 4, p=1, dim=1)
     targets = (shares[:, :, None] * keywords).sum(1)
     ridge = (0.1 * spread.diag().mean() + 1e-6) * torch.eye(len(spread))
     directions = torch.linalg.solve(spread + ridge, targets.T).T
     directions /= (directions * keywords[:, 0]).sum(1, keepdim=True).clamp(min=len(spread) / 4)
-    logit = math.log1p(KEYWORD_SHARE * train.lengths.mean() * len(extractor.convolutions))
+    logit = math.log1p(KEYWORD_SHARE * train.lengths.mean() * token_rows)
     extractor.queries.weight.copy_(directions * logit * math.sqrt(len(spread)))
     extractor.readouts.weight.copy_(directions * logit / 2)
     extractor.readouts.bias.sub_(extractor.readouts.weight @ mean)

@@ -51,16 +51,14 @@ def train(**options: Any) -> Path:
     run = RunArguments(**{name: options[name] for name in run_names & options.keys()})
     reject_unknown("model", [run.model], list(FAMILIES))
     reject_unknown("recipe", [run.recipe], ["default", "paper"])
-    for name in sorted(FAMILIES[run.model].inapplicable(run)):
-        if options.get(name) is not None and options[name] is not False:
-            flag = f"--{name.replace('_', '-')}"
-            raise ValueError(f"{flag} does not apply to --model {run.model} with these options. Leave it out.")
+    _refuse_inapplicable(run, options)
 
     settings = {name: value for name, value in (options | asdict(run)).items() if name not in INCIDENTAL}
     data = TrainingData.load(run)
     with tempfile.TemporaryDirectory() as parent_encoder:
         family = FAMILIES[run.model](parent.inherit(run, data, Path(parent_encoder)) if parent else run, data)
         family.parent = parent
+        _refuse_inapplicable(family.run, options)  # A parent's encoder may rule out more.
         args = training_arguments(family.recipe(), {name: options[name] for name in options.keys() - run_names})
         settings |= {"dataset": data.manifest.fingerprint, "batch size": args.step_rows}
         settings["init_from"] = parent and parent.model.config.provenance
@@ -76,6 +74,13 @@ def train(**options: Any) -> Path:
         finally:
             folder.release()
     return folder.path
+
+
+def _refuse_inapplicable(run: RunArguments, options: dict[str, Any]) -> None:
+    for name in sorted(FAMILIES[run.model].inapplicable(run)):
+        if options.get(name) is not None and options[name] is not False:
+            flag = f"--{name.replace('_', '-')}"
+            raise ValueError(f"{flag} does not apply to --model {run.model} with these options. Leave it out.")
 
 
 def _named_checkpoint(args: ClinicalTrainingArguments) -> str | None:

@@ -4,19 +4,14 @@ import json
 import math
 from typing import Any
 
-from hf_dynpl.models.configuration_encoder import position_limit
-from hf_dynpl.models.configuration_support_set import PAPER_WIDTH, SupportSetConfig
+from hf_dynpl.models.configuration_support_set import SupportSetConfig
 from hf_dynpl.training.arguments import RunArguments
+from hf_dynpl.training.encoder_recipes import SMALL_WIDTH, encoder_rate, small_encoder_settings
 from hf_dynpl.training.encoders import Encoder
 
-BASE_LAYERS, BASE_ENCODER_RATE, RATE = 12, 3e-5, 2e-3
-SMALL_WIDTH, SMALL_LAYERS, SMALL_WINDOW = 128, 6, 128
+RATE = 2e-3
 # The default recipe trains for EPOCHS, or for more where a small dataset would otherwise get too few steps.
 EPOCHS, MOST_EPOCHS, FEWEST_STEPS = 4, 30, 375
-
-
-def _layers(encoder_config: Any) -> int:
-    return getattr(encoder_config, "num_hidden_layers", BASE_LAYERS)
 
 
 def config_settings(run: RunArguments, task: str, encoder: Encoder | None) -> dict[str, Any]:
@@ -30,10 +25,7 @@ def config_settings(run: RunArguments, task: str, encoder: Encoder | None) -> di
         "reads_ruled_out": True,
         "num_layers": 1 if run.model == "full-text-attention" else None,
     }
-    if encoder is not None and _layers(encoder.config) <= SMALL_LAYERS:
-        # In a small encoder, long windows and dropout would be most of the work.
-        settings |= {"window_size": min(SMALL_WINDOW, position_limit(encoder.config)), "encoder_dropout": 0.0}
-    return settings
+    return settings if encoder is None else settings | small_encoder_settings(encoder.config)
 
 
 def paper_arguments(config: SupportSetConfig) -> dict[str, Any]:
@@ -63,8 +55,7 @@ def default_arguments(config: SupportSetConfig, rows: int, is_pretrained: bool) 
         parts |= {"pair_term": RATE} if config.reads_support and config.pair_rank else {}
         parts |= {"label_attention": RATE * narrowness**0.5} if config.reads_text and config.label_attention else {}
     if config.reads_text and is_pretrained:
-        size = config.hidden_size * _layers(config.encoder_config) / (PAPER_WIDTH * BASE_LAYERS)
-        parts["encoder"] = min(BASE_ENCODER_RATE / size**0.75, RATE)
+        parts["encoder"] = encoder_rate(config.encoder_config)
     return {
         "batch_size": batch,
         **_optimiser(RATE * narrowness, parts),

@@ -19,6 +19,7 @@ from hf_dynpl.models.modeling_support_set import SupportSetModel
 from hf_dynpl.models.support_collation import SupportSetCollator
 from hf_dynpl.training.arguments import ClinicalTrainingArguments, RunArguments, split_names
 from hf_dynpl.training.data import TrainingData, choose_labels
+from hf_dynpl.training.encoder_recipes import choose_attention
 from hf_dynpl.training.encoders import DEFAULT_ENCODER, TINY, Encoder, read_phrases, tiny_tokenizer
 from hf_dynpl.training.family import Family
 from hf_dynpl.training.support_recipes import config_settings, default_arguments, paper_arguments
@@ -30,8 +31,6 @@ FLAG_FIELDS = ("set_embeddings", "support_size", "support_sampling")
 MIN_CODE_COUNT = 1
 VALIDATION_SUPPORT = 3
 SETS_PER_NOTE = 4
-# On a CPU, windows up to this size train twice as fast with plain attention as with the fused kernel.
-SHORT_WINDOW = 256
 
 
 class SupportSetFamily(Family):
@@ -126,8 +125,7 @@ class SupportSetFamily(Family):
         return SupportSetCollator(tokenizer, model.config, SETS_PER_NOTE if several else 1)
 
     def stages(self, model: SupportSetModel, args: ClinicalTrainingArguments) -> Iterator[ClinicalTrainingArguments]:
-        if model.encoder is not None and args.device.type == "cpu" and (model.config.window_size or 0) <= SHORT_WINDOW:
-            model.encoder.model.set_attn_implementation("eager")
+        choose_attention(model.encoder, args.device)
         yield args
 
     def validate(self, model: SupportSetModel, examples: Examples) -> dict[str, float]:

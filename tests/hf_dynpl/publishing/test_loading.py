@@ -20,6 +20,7 @@ MODELS = {
     "extractor": ("dynpl", {"outcomes": "none"}),
     "extractor-paper": ("dynpl", {"outcomes": "none", "recipe": "paper"}),
     "one-outcome": ("dynpl", {"outcomes": "died"}),
+    "dynpl-encoder": ("dynpl", {"encoder": "tiny"}),
     **{name: (name, {}) for name in ("pooled-attention", "full-text-attention", "dual-stack", "text-only", "set-only")},
     "pooled-paper": ("pooled-attention", {"recipe": "paper", "warmup_steps": 0}),
 }
