@@ -57,7 +57,14 @@ def multilabel_draws(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray
     return figures
 
 
-def interval(values: np.ndarray) -> list[float] | None:
-    """The percentile interval over the draws in which the figure is defined."""
-    defined = values[~np.isnan(values)]
-    return np.quantile(defined, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).tolist() if len(defined) else None
+def interval(values: np.ndarray, lowest: float = 0) -> list[float] | None:
+    """The percentile interval of a figure that is at most 1, from its value on the split itself and then its draws.
+
+    It is moved so that the draws' median is the figure. Repeated cases raise a rare label's average precision, and
+    over many labels the plain interval would miss the figure that it is of.
+    """
+    figure, draws = values[0], values[1:][~np.isnan(values[1:])]
+    if not len(draws):
+        return None
+    low, median, high = np.quantile(draws, [(1 - LEVEL) / 2, 0.5, (1 + LEVEL) / 2])
+    return (np.array([low, high]) + (figure - median)).clip(lowest, 1).tolist()

@@ -58,7 +58,8 @@ def evaluate_outcomes(
     if ours.codes:
         report["problems"] |= _list_metrics(*ours.problems(ours.codes), model.problem_thresholds.cpu().numpy())
 
-    weights = draw_weights(examples.patients(), bootstrap, seed)
+    # The first draw is the split itself.
+    weights = np.pad(draw_weights(examples.patients(), bootstrap, seed), ((0, 0), (1, 0)), constant_values=1)
     if bootstrap:
         draws = _draws(ours, list(ours.outcomes), ours.codes, weights)
         report["intervals"] = {name: {key: interval(v) for key, v in found.items()} for name, found in draws.items()}
@@ -92,8 +93,6 @@ def _gains(ours: _Scored, theirs: _Scored, weights: np.ndarray) -> dict[str, dic
     codes = sorted(set(ours.codes) & set(theirs.codes))
     if not outcomes and not codes:
         raise ValueError("--baseline shares no outcome or problem with the model, so there is nothing to compare.")
-    # The first draw is the split itself.
-    weights = np.column_stack([np.ones(len(weights), dtype=weights.dtype), weights])
     first, second = (_draws(scored, outcomes, codes, weights) for scored in (ours, theirs))
     gains: dict[str, dict[str, Any]] = {}
     for part, figures in first.items():
@@ -102,7 +101,7 @@ def _gains(ours: _Scored, theirs: _Scored, weights: np.ndarray) -> dict[str, dic
             difference = both[0] - both[1]
             point = {"model": both[0, :1], "baseline": both[1, :1], "gain": difference[:1]}
             gains[f"{part}.{name}"] = {key: mean_known(value) for key, value in point.items()}
-            gains[f"{part}.{name}"] |= {"interval": interval(difference[1:])}
+            gains[f"{part}.{name}"] |= {"interval": interval(difference, lowest=-1)}
     return gains
 
 

@@ -42,6 +42,10 @@ def test_one_class_has_no_interval(scored, value):
     assert [bootstrap.interval(values) for values in draws.values()] == [None, None]
 
 
+def test_an_interval_is_not_carried_off_by_biased_draws():
+    assert bootstrap.interval(np.array([0.5, np.nan, *np.linspace(0.6, 0.8, 201)])) == pytest.approx([0.405, 0.595])
+
+
 def test_calibration_figures():
     rng = np.random.default_rng(0)
     logits = rng.normal(-1, 2, 20_000)
