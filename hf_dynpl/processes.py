@@ -1,5 +1,6 @@
 """Joining the processes that `accelerate launch` or `torchrun` started, and sharing work among them."""
 
+import atexit
 import os
 import socket
 from collections.abc import Callable, Iterable, Iterator
@@ -29,7 +30,14 @@ def join_processes(use_cpu: bool, **options: Any) -> PartialState:
             f"{launched_processes()} processes were launched, but they did not join each other. Launch with a config "
             "from train_scripts/configs."
         )
+    atexit.register(_leave_processes)
     return state
+
+
+def _leave_processes() -> None:
+    """A process that exits while its communication threads still run may abort, and the launcher then kills all."""
+    if distributed.is_initialized():
+        distributed.destroy_process_group()
 
 
 def rank_and_world() -> tuple[int, int]:
