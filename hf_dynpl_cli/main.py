@@ -2,7 +2,7 @@
 
 import typer
 
-from hf_dynpl_cli import build, demo, evaluate, predict, push, synth, train
+from hf_dynpl_cli import build, demo, evaluate, predict, push, report, review, serve, study, synth, train
 from hf_dynpl_cli.errors import command_errors
 
 # Typer's own tracebacks can print local variables, which here hold patients' notes.
@@ -18,6 +18,10 @@ app.command()(synth.synth)
 app.command(context_settings=train.PASS_FLAGS_ON)(train.train)
 app.command()(evaluate.evaluate)
 app.command()(predict.predict)
+app.command()(report.report)
+app.command()(serve.serve)
+app.command()(study.study)
+app.command()(review.review)
 app.command()(push.push)
 
 

@@ -1,5 +1,6 @@
 import logging
 import os
+import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -51,3 +52,15 @@ def toy_model(toy_dataset, tmp_path_factory):
     from hf_dynpl.training.run import train
 
     return train(dataset=str(toy_dataset), output_dir=str(tmp_path_factory.mktemp("toy-model")), **toy.QUICK)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium. Playwright's event loop holds the thread while it is open, so it closes with each module."""
+    from playwright.sync_api import sync_playwright
+
+    program = os.environ.get("HF_DYNPL_TEST_BROWSER") or shutil.which("chromium")
+    if not program:
+        pytest.skip("There is no `chromium` on the PATH, and HF_DYNPL_TEST_BROWSER is unset")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])

@@ -1,0 +1,1 @@
+"""Grids of training runs, their tables, and samples for review."""

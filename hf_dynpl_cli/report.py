@@ -1,0 +1,5 @@
+"""`hf-dynpl report`."""
+
+
+def report() -> None:
+    raise NotImplementedError

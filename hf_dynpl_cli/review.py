@@ -1,0 +1,5 @@
+"""`hf-dynpl review`."""
+
+
+def review() -> None:
+    raise NotImplementedError

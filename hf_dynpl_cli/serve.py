@@ -1,0 +1,5 @@
+"""`hf-dynpl serve`."""
+
+
+def serve() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`hf-dynpl study`."""
+
+
+def study() -> None:
+    raise NotImplementedError
