@@ -2,13 +2,12 @@
 
 import json
 import sys
-import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from itertools import tee
 from pathlib import Path
-from typing import IO, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -40,6 +39,7 @@ def predict(
 
     from dataset_builders import read_notes
     from dataset_builders.manifest import MANIFEST
+    from dataset_builders.private_file import private_file
     from hf_dynpl.evaluation.run import model_fold
     from hf_dynpl.processes import map_in_order, rank_and_world
 
@@ -69,7 +69,7 @@ def predict(
         deque(lines, maxlen=0)  # The first process writes what all have scored.
         return
     total = failed = 0
-    with _output(out, files) as stream:
+    with nullcontext(sys.stdout) if out is None else private_file(out, files) as stream:
         for line, is_error in tqdm(lines, unit=" notes", delay=1, leave=False, disable=stream.isatty()):
             total, failed = total + 1, failed + is_error
             stream.write(line + "\n")
@@ -87,29 +87,3 @@ def _as_record(result: Any) -> dict[str, Any]:
     if isinstance(result, ValueError):
         return {"error": str(result)}
     return result if isinstance(result, dict) else result.record()
-
-
-@contextmanager
-def _output(out: Path | None, inputs: list[Path]) -> Iterator[IO[str]]:
-    """Results quote the notes, so their file is its owner's alone. It gets its name only once it is complete."""
-    if out is None:
-        yield sys.stdout
-        return
-    if out.exists() and not out.is_file():  # A pipe or a device cannot be replaced, and a folder is refused here.
-        with out.open("w", encoding="utf-8") as device:
-            yield device
-        return
-    out = out.resolve()
-    read = {out, out.parent} if out.suffix.lower() == ".txt" else {out}
-    if out.exists() and any(given.resolve() in read for given in inputs):
-        raise ValueError(f"--out {out} is one of the inputs. Name another file.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(
-        "w", encoding="utf-8", dir=out.parent, prefix=f".{out.name}.", suffix=".unfinished", delete=False
-    ) as stream:
-        try:
-            yield stream
-            stream.close()
-            Path(stream.name).replace(out)
-        finally:
-            Path(stream.name).unlink(missing_ok=True)

@@ -37,13 +37,19 @@ class TrainingData:
         rows = self.splits[split]
         return rows.select_columns(name).to_dict()[name] if name in rows.column_names else []
 
+    def outcome_rates(self) -> dict[str, float]:
+        """Each outcome's rate among the training rows where it is known."""
+        rows = [row for row in self.column("train", "outcomes") if row]
+        known = {name: [row[name] for row in rows if row[name] is not None] for name in self.manifest.outcomes}
+        return {name: sum(labels) / len(labels) for name, labels in known.items() if labels}
+
     def provenance(self, run: RunArguments) -> dict[str, Any]:
         """What a model records of its data: nothing about any one patient, and no path."""
         keys = ("source", "task", "access", "fingerprint", "seed", "split_rule", "folds", "flow")
         sizes = {name: len(split) for name, split in self.splits.items()}
         return (
             {key: getattr(self.manifest, key) for key in keys}
-            | {"fold": run.fold, "rows": sizes}
+            | {"fold": run.fold, "rows": sizes, "outcome_rates": self.outcome_rates()}
             | split_record(self.manifest, run.fold)
         )
 
