@@ -1,5 +1,6 @@
 """Options that several commands share, and the loading that they describe."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
@@ -10,6 +11,16 @@ Dtype = Annotated[
     Literal["float32", "bfloat16"],
     typer.Option(help="bfloat16 is faster where the hardware has it, and changes the third digit of a score."),
 ]
+Files = Annotated[
+    list[Path], typer.Argument(metavar="FILE...", help=".txt files, folders of them, tables, or a built dataset.")
+]
+TopK = Annotated[int | None, typer.Option(min=0, help="How many labels to list for a note.")]
+TextColumn = Annotated[str, typer.Option(help="A table's column of notes.")]
+IdColumn = Annotated[str, typer.Option(help="A table's column of ids. Without one, rows are numbered.")]
+Split = Annotated[str, typer.Option(help="A built dataset's split, in the model's own fold.")]
+Encoding = Annotated[str | None, typer.Option(help="The files' encoding. By default it is detected.")]
+Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet.")]
+BatchSize = Annotated[int | None, typer.Option(min=1, help="How many notes to score at once.")]
 
 
 def open_pipeline(model: str, device: str | None, dtype: str) -> Any:

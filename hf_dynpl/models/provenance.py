@@ -28,6 +28,11 @@ def lineage(provenance: Any) -> Iterator[Mapping[str, Any]]:
         yield from lineage(record["parent"])
 
 
+def usual_rates(provenance: Any) -> dict[str, float]:
+    """Each outcome's rate in the model's own training split. A model of version 0.1.0 recorded none."""
+    return dict(next(lineage(provenance)).get("outcome_rates") or {})
+
+
 def restriction(provenance: Any) -> str | None:
     """Why the model is not free to be made public, as what follows "This model". None where it is."""
     closed = [record.get("access") for record in lineage(provenance) if record.get("access") not in SHAREABLE]

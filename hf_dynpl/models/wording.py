@@ -15,6 +15,13 @@ _OUTCOME_TITLES = {
     "er_visit": "Emergency visit",
     "life_threatening": "Life-threatening event",
 }
+_SYSTEM_TITLES = {
+    "icd9dx": "ICD-9",
+    "icd9pr": "ICD-9 procedure",
+    "icd10dx": "ICD-10",
+    "icd10pr": "ICD-10 procedure",
+    "ccs": "CCS",
+}
 _SOURCES_WITH_TITLES = ("mimic3", "mimic4", "vaers")
 
 
@@ -49,3 +56,46 @@ def percent(probability: float) -> str:
     if probability < 0.001:
         return "<0.1%"
     return f"{probability:.1%}" if probability < 0.0995 else f"{probability:.0%}" if probability <= 0.99 else ">99%"
+
+
+def signed(log_odds: float) -> str:
+    """
+    >>> signed(1.374), signed(-0.001)
+    ('+1.37', '0.00')
+    """
+    return f"{log_odds:+.2f}" if abs(log_odds) >= 0.005 else "0.00"
+
+
+def against_usual(risk: float, usual: float | None) -> str:
+    """A risk as a multiple of the cohort's rate, or nothing where that is unknown."""
+    if not usual:
+        return ""
+    ratio = risk / usual
+    times = "<0.1" if ratio < 0.1 else f"{ratio:.1f}" if ratio < 9.95 else f"{ratio:.0f}"
+    return f"{times}\N{MULTIPLICATION SIGN} the usual {percent(usual)}"
+
+
+def unread_part(result: Any) -> str | None:
+    """What to tell the reader of a result whose note was cut. The two families cut at opposite ends."""
+    if not (result.get("truncated") if isinstance(result, dict) else getattr(result, "truncated", False)):
+        return None
+    return (
+        f"The note is longer than this model reads: its {'start' if isinstance(result, dict) else 'end'} went unread."
+    )
+
+
+def code_title(code: str) -> str:
+    """A label as a coder writes it.
+
+    >>> [code_title(code) for code in ("icd9dx:4280", "icd9dx:E8788", "icd9pr:389", "icd10dx:I10", "ccs:98", "gout")]
+    ['ICD-9 428.0', 'ICD-9 E878.8', 'ICD-9 procedure 38.9', 'ICD-10 I10', 'CCS 98', 'gout']
+    """
+    system, _, bare = code.partition(":")
+    if system not in _SYSTEM_TITLES:
+        return code
+    return f"{_SYSTEM_TITLES[system]} {with_dot(system, bare) if system not in ('ccs', 'icd10pr') else bare}"
+
+
+def with_dot(system: str, bare: str) -> str:
+    dot = 2 if system == "icd9pr" else 4 if system == "icd9dx" and bare[:1] in "eE" else 3
+    return f"{bare[:dot]}.{bare[dot:]}".rstrip(".")

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from dataset_builders.private_file import private_file
-from hf_dynpl.models.wording import notices, outcome_title, percent
+from hf_dynpl.models.wording import code_title, notices, outcome_title, percent, signed
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -22,7 +23,22 @@ environment = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-environment.filters |= {"outcome_title": outcome_title, "percent": percent}
+
+
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "note"), counted(1200, "note")
+    ('1 note', '1,200 notes')
+    """
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def css_string(text: str) -> Markup:
+    """Any text as a string in a stylesheet."""
+    return Markup('"' + re.sub(r"[^\w .,]", lambda found: f"\\{ord(found[0]):x} ", text) + '"')
+
+
+environment.filters |= {f.__name__: f for f in (code_title, counted, css_string, outcome_title, percent, signed)}
 
 
 def asset(*names: str) -> Markup:
@@ -59,7 +75,8 @@ def stream_page(
 def write_page(path: str | os.PathLike[str], template: str, inputs: Iterable[Path] = (), **context: Any) -> None:
     """Write a page to a `private_file`, which may not be one of `inputs`."""
     with private_file(path, inputs) as stream:
-        stream.writelines(stream_page(template, **context))
+        for piece in stream_page(template, **context):
+            stream.write(piece.encode(errors="replace").decode())  # A file's name may hold bytes that are no text.
 
 
 __all__ = [
