@@ -119,11 +119,11 @@ class _Parser(HfArgumentParser):
         raise ValueError(f"{message}. See --help.")
 
 
-def parse_options(argv: Sequence[str], program: str, *extra: type) -> dict[str, Any]:
+def parse_options(argv: Sequence[str] | dict[str, Any], program: str, *extra: type) -> dict[str, Any]:
     """The options that the user gave, and no defaults: those are the recipe's to choose.
 
     A first argument that is a YAML file holds options too, which later flags override. `extra` are dataclasses of
-    further options.
+    further options. A dict is read as such a file's contents.
     """
     parser = _Parser(
         [RunArguments, *extra, ClinicalTrainingArguments],
@@ -137,23 +137,27 @@ def parse_options(argv: Sequence[str], program: str, *extra: type) -> dict[str, 
         action.default = argparse.SUPPRESS
         if action.dest == "resume_from_checkpoint":
             action.nargs, action.const = "?", "true"
-    flags = list(argv)
+    lists = {action.dest for action in parser._actions if action.nargs == "+"}
+    flags = _flags(argv, lists) if isinstance(argv, dict) else list(argv)
     if flags and not flags[0].startswith("-"):
-        lists = {action.dest for action in parser._actions if action.nargs == "+"}
-        flags = _yaml_flags(Path(flags[0]), lists) + flags[1:]
+        flags = _flags(read_yaml(Path(flags[0])), lists) + flags[1:]
     options, rest = parser.parse_known_args(flags)
     known = [flag for action in parser._actions for flag in action.option_strings if "_" not in flag]
     reject_unknown("option", [flag.partition("=")[0] for flag in rest], known)
     return vars(options)
 
 
-def _yaml_flags(file: Path, lists: set[str]) -> list[str]:
+def read_yaml(file: Path) -> dict[str, Any]:
     try:
         options = yaml.safe_load(file.read_bytes())
     except yaml.YAMLError as error:
         raise ValueError(f"{file} is not valid YAML: {error}") from None
     if not isinstance(options, dict):
         raise ValueError(f"{file} must hold one `option: value` a line.")
+    return options
+
+
+def _flags(options: dict[str, Any], lists: set[str]) -> list[str]:
     flags = []
     for key, value in options.items():
         name = str(key).replace("-", "_")

@@ -9,6 +9,7 @@ from hf_dynpl.evaluation.examples import Examples
 from hf_dynpl.training.arguments import ClinicalTrainingArguments, RunArguments
 from hf_dynpl.training.data import TrainingData
 from hf_dynpl.training.fine_tuning import Parent
+from hf_dynpl.training.shared_work import SharedWork
 
 
 class Family(ABC):
@@ -16,9 +17,11 @@ class Family(ABC):
 
     models: ClassVar[tuple[str, ...]]  # The values of --model that this family trains.
     parent: Parent | None = None  # Its weights replace those of `make_model` wherever it has them.
+    shared = SharedWork()
 
     def __init__(self, run: RunArguments, data: TrainingData) -> None:
         self.run, self.data = run, data
+        self.source = data.manifest.fingerprint, run.fold  # Names this run's notes in `shared`.
 
     @classmethod
     def inapplicable(cls, run: RunArguments) -> set[str]:

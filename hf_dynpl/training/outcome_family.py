@@ -2,6 +2,7 @@
 
 import logging
 import math
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -88,7 +89,8 @@ class OutcomeFamily(Family):
         }
 
     def make_tokenizer(self) -> Any:
-        words = learn_vocabulary(self.data.splits["train"], self.run.min_word_patients)
+        fewest = self.run.min_word_patients
+        words = self.shared.words([self.source, fewest], partial(learn_vocabulary, self.data.splits["train"], fewest))
         if self.parent:
             known = self.parent.tokenizer.convert_ids_to_tokens(range(len(self.parent.tokenizer)))
             words = [] if self.plan.freeze_embeddings else words  # Frozen, they would stay unknown.
@@ -113,9 +115,10 @@ class OutcomeFamily(Family):
         )
         if wants_corpus and (notes := iter_corpus(self.run.dataset, self.run.fold)) is not None:
             token_ids = iter_token_ids(tokenizer, (text for _, text in notes), None, "Tokenising the corpus")
-            corpus = [Tokens.collect(token_ids, scratch / "corpus.tokens")]
+            collect = partial(Tokens.collect, token_ids)
+            corpus = [self.shared.tokens([self.source, "corpus"], tokenizer, collect, scratch / "corpus.tokens")]
         if self.plan.freeze_embeddings:
-            return torch.from_numpy(train_word_vectors(corpus, words, width, seed))
+            return torch.from_numpy(self.shared.vectors(train_word_vectors, corpus, words, width, seed))
         # Vectors that go on learning need only a start. Each gets one length, or frequent words would drown the rest.
-        vectors = torch.from_numpy(train_word_vectors(corpus, words, width, seed, 1))
+        vectors = torch.from_numpy(self.shared.vectors(train_word_vectors, corpus, words, width, seed, 1))
         return F.normalize(vectors - vectors.mean(0)) * math.sqrt(width) / 2

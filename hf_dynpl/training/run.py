@@ -4,6 +4,7 @@ import logging
 import shutil
 import tempfile
 from dataclasses import asdict, fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from hf_dynpl.training.family import Family
 from hf_dynpl.training.fine_tuning import Parent, inherited_access
 from hf_dynpl.training.folder import RunFolder
 from hf_dynpl.training.launch import training_arguments
+from hf_dynpl.training.shared_work import SharedWork
 from hf_dynpl.training.support_set import SupportSetFamily
 from hf_dynpl.training.trainer import ClinicalTrainer, GateNeverOpenedError
 
@@ -39,8 +41,11 @@ RECORDED = (
 )
 
 
-def train(**options: Any) -> Path:
-    """Train a model and return its folder. The options are the flags of `hf-dynpl train`, with underscores."""
+def train(shared_folder: Path | None = None, /, **options: Any) -> Path:
+    """Train a model and return its folder. The options are the flags of `hf-dynpl train`, with underscores.
+
+    Runs that are given one `shared_folder`, one after another, prepare their text once.
+    """
     run_names = {known.name for known in fields(RunArguments)}
     reject_unknown("option", options, [*run_names, *(known.name for known in fields(ClinicalTrainingArguments))])
     require_folders(options)
@@ -51,14 +56,14 @@ def train(**options: Any) -> Path:
     run = RunArguments(**{name: options[name] for name in run_names & options.keys()})
     reject_unknown("model", [run.model], list(FAMILIES))
     reject_unknown("recipe", [run.recipe], ["default", "paper"])
-    _refuse_inapplicable(run, options)
+    refuse_inapplicable(run, options)
 
     settings = {name: value for name, value in (options | asdict(run)).items() if name not in INCIDENTAL}
     data = TrainingData.load(run)
     with tempfile.TemporaryDirectory() as parent_encoder:
         family = FAMILIES[run.model](parent.inherit(run, data, Path(parent_encoder)) if parent else run, data)
-        family.parent = parent
-        _refuse_inapplicable(family.run, options)  # A parent's encoder may rule out more.
+        family.parent, family.shared = parent, SharedWork(shared_folder)
+        refuse_inapplicable(family.run, options)  # A parent's encoder may rule out more.
         args = training_arguments(family.recipe(), {name: options[name] for name in options.keys() - run_names})
         settings |= {"dataset": data.manifest.fingerprint, "batch size": args.step_rows}
         settings["init_from"] = parent and parent.model.config.provenance
@@ -76,7 +81,7 @@ def train(**options: Any) -> Path:
     return folder.path
 
 
-def _refuse_inapplicable(run: RunArguments, options: dict[str, Any]) -> None:
+def refuse_inapplicable(run: RunArguments, options: dict[str, Any]) -> None:
     for name in sorted(FAMILIES[run.model].inapplicable(run)):
         if options.get(name) is not None and options[name] is not False:
             flag = f"--{name.replace('_', '-')}"
@@ -104,7 +109,8 @@ def _prepare(family: Family, folder: RunFolder, seed: int) -> None:
     set_seed(seed)
     tokenizer = family.make_tokenizer()
     for name in ("train", "validation"):
-        tokenize_split(tokenizer, family.data.splits[name], folder.work / f"{name}.tokens")
+        tokenize = partial(tokenize_split, tokenizer, family.data.splits[name])
+        family.shared.tokens([family.source, name], tokenizer, tokenize, folder.work / f"{name}.tokens")
     model = family.make_model(tokenizer, *_examples(family, folder), seed, folder.work)
     if family.parent:
         family.parent.hand_over(model)
