@@ -1,15 +1,24 @@
 """Evaluating a support-set model. Each note is encoded once, for all draws and analyses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
 
+from hf_dynpl.evaluation.bootstrap import BOOTSTRAP_DRAWS, gains, intervals, split_weights
+from hf_dynpl.evaluation.curves import curves_of
+from hf_dynpl.evaluation.diagnosis_figures import diagnosis_draws
 from hf_dynpl.evaluation.examples import Examples
-from hf_dynpl.evaluation.scoring import Arrays, map_examples, require_finite
+from hf_dynpl.evaluation.metrics import label_aurocs, mean_defined
+from hf_dynpl.evaluation.risk_metrics import net_benefit_table
+from hf_dynpl.evaluation.row_metrics import mean_known, row_metrics
+from hf_dynpl.evaluation.score_tables import ScoreTables
+from hf_dynpl.evaluation.scoring import own_batches, require_finite
+from hf_dynpl.evaluation.subgroups import label_subgroups
 from hf_dynpl.evaluation.support_analyses import Ask, SupportAnalyses
-from hf_dynpl.evaluation.support_cases import DRAWS, Cases, diagnosis_metrics
+from hf_dynpl.evaluation.support_cases import DRAWS, Cases
 from hf_dynpl.models.collation import pad_token_ids
 from hf_dynpl.models.modeling_support_set import SupportSetModel
 from hf_dynpl.models.support_collation import code_masks
@@ -38,19 +47,32 @@ def _encode(model: SupportSetModel, cases: Cases, batch: list[int]) -> Ask:
     return ask
 
 
-def score_diagnoses(model: SupportSetModel, cases: Cases, analyses: SupportAnalyses | None = None) -> Arrays:
-    """`logits` (cases, draws, labels). The labels to match are `cases.cells(draw, cases.support_size)`."""
+@contextmanager
+def score_diagnoses(
+    model: SupportSetModel, cases: Cases, analyses: SupportAnalyses | None = None
+) -> Iterator[ScoreTables]:
+    """The logits (cases, labels) of `draw 0` and so on. The labels to match are `cases.cells(0, cases.support_size)`."""
+    model.eval()
+    with ScoreTables() as tables:
+        with torch.no_grad():
+            for rows in own_batches(cases.lengths, BATCH_TOKENS, BATCH_ROWS):
+                batch = rows.tolist()
+                ask = _encode(model, cases, batch)
+                for draw in range(cases.draws):
+                    sets = [cases.support(case, draw, cases.support_size) for case in batch]
+                    tables.add(rows, {f"draw {draw}": ask(batch, sets)})
+                if analyses is not None:
+                    tables.add(rows, analyses.probe(ask, batch))
+        yield tables
 
-    def step(rows: np.ndarray) -> dict[str, torch.Tensor]:
-        batch = rows.tolist()
-        ask = _encode(model, cases, batch)
-        draws = ([cases.support(case, draw, cases.support_size) for case in batch] for draw in range(cases.draws))
-        arrays = {"logits": np.stack([ask(batch, sets) for sets in draws], axis=1)}
-        arrays |= {} if analyses is None else analyses.probe(ask, batch)
-        return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
-    rows: Any = cases  # Batching needs only the lengths.
-    return map_examples(model, rows, step, batch_tokens=BATCH_TOKENS, batch_rows=BATCH_ROWS)
+def validate_diagnoses(model: SupportSetModel, examples: Examples, support_size: int | None) -> dict[str, float | None]:
+    """The ranking figures on one draw of the sets, which is all that validation needs."""
+    cases = Cases(model.config, examples, support_size=support_size, draws=1)
+    with score_diagnoses(model, cases) as scored:
+        first = cases.cells(0, cases.support_size), scored["draw 0"]
+    by_row = {name: mean_known(values) for name, values in row_metrics(*first).items()}
+    return {"macro_auroc": mean_defined(label_aurocs(*first))} | by_row
 
 
 def evaluate_diagnoses(
@@ -60,30 +82,45 @@ def evaluate_diagnoses(
     support_size: int | None = None,
     min_codes: int = 0,
     draws: int = DRAWS,
+    bootstrap: int = BOOTSTRAP_DRAWS,
     seed: int = 0,
     analyses: bool = True,
     baseline: tuple[Any, Examples] | None = None,
+    curves: bool = False,
 ) -> dict[str, Any]:
-    """The paper's figures. `Cases` explains the options.
+    """The paper's figures. `Cases` explains the options of the sets.
 
     Args:
+        bootstrap: How many draws of the patients the intervals rest on. 0 leaves them out.
         analyses: Whether to add what support does by size, by frequency and by code.
         baseline: Another diagnosis model, with the same rows in its own tokens. It is scored with no support, on the
-            same cells, and the analyses' gains are measured against it.
+            same cells, and all gains are measured against it.
+        curves: Whether to add `curves`.
     """
     cases = Cases(model.config, examples, support_size=support_size, min_codes=min_codes, draws=draws, seed=seed)
+    weights = split_weights(cases.patients(), bootstrap, seed)
     theirs = None if baseline is None else _baseline_scores(model, *baseline, min_codes)
     analysis = SupportAnalyses(model.config, cases, theirs) if analyses else None
-    scored = score_diagnoses(model, cases, analysis)
-    return {
+    report: dict[str, Any] = {
         "rows": len(cases),
         "task": model.config.task,
         "support_size": "all" if cases.support_size is None else cases.support_size,
         "draws": cases.draws,
-        "diagnoses": diagnosis_metrics(cases, scored["logits"]),
-        **({} if theirs is None else {"baseline": diagnosis_metrics(cases, theirs)}),
-        **({} if analysis is None else analysis.report(scored)),
     }
+    with score_diagnoses(model, cases, analysis) as scored:
+        tables = (scored[f"draw {draw}"] for draw in range(cases.draws))
+        report["diagnoses"], ours = diagnosis_draws(cases, tables, weights)
+        if theirs is not None:
+            report["baseline"], drawn = diagnosis_draws(cases, theirs, weights)
+            report["gains"] = gains({"diagnoses": ours}, {"diagnoses": drawn})
+        report |= {} if analysis is None else analysis.report(scored)
+        logits = scored["draw 0"]
+    cells = cases.cells(0, cases.support_size)
+    report["net_benefit"] = net_benefit_table("diagnoses", cells, logits)
+    report["subgroups"], by_group = label_subgroups("diagnoses", cells, logits, cases.groups(), weights)
+    if bootstrap:
+        report |= {"bootstrap": bootstrap, "intervals": intervals({"diagnoses": ours} | by_group)}
+    return report | ({"curves": {"diagnoses": curves_of(cells, logits)}} if curves else {})
 
 
 def _baseline_scores(model: SupportSetModel, other: Any, examples: Examples, min_codes: int) -> np.ndarray:
@@ -92,4 +129,5 @@ def _baseline_scores(model: SupportSetModel, other: Any, examples: Examples, min
             "The baseline must be a diagnosis model with the same labels. Train it on the same dataset and fold, with "
             "the same --problems and --min-code-count."
         )
-    return score_diagnoses(other, Cases(model.config, examples, support_size=0, min_codes=min_codes))["logits"][:, 0]
+    with score_diagnoses(other, Cases(model.config, examples, support_size=0, min_codes=min_codes)) as scored:
+        return scored["draw 0"]

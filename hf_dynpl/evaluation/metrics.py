@@ -1,6 +1,16 @@
 """Ranking metrics in NumPy, equal to scikit-learn's. Labels are 0, 1, or NaN for a cell that is left out."""
 
+from collections.abc import Iterator
+
 import numpy as np
+
+_COLUMNS = 64
+
+
+def label_columns(*tables: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    """Each label's column of (rows, labels) arrays. They are copied a few at a time, to be contiguous."""
+    for start in range(0, tables[0].shape[1], _COLUMNS):
+        yield from zip(*(table[:, start : start + _COLUMNS].T.copy() for table in tables), strict=True)
 
 
 def ranking_metrics(labels: np.ndarray, scores: np.ndarray) -> tuple[float | None, float | None]:
@@ -15,6 +25,10 @@ def ranking_metrics(labels: np.ndarray, scores: np.ndarray) -> tuple[float | Non
     return float(auroc), float((true_positives / (true_positives + len(negatives) - below)).mean())
 
 
+def label_aurocs(labels: np.ndarray, scores: np.ndarray) -> list[float | None]:
+    return [ranking_metrics(*column)[0] for column in label_columns(labels, scores)]
+
+
 def mean_defined(values: list[float | None]) -> float | None:
     defined = [value for value in values if value is not None]
     return float(np.mean(defined)) if defined else None
@@ -27,7 +41,7 @@ def binary_metrics(labels: np.ndarray, scores: np.ndarray) -> dict[str, float | 
 
 def multilabel_metrics(labels: np.ndarray, scores: np.ndarray) -> dict[str, float | None]:
     """Micro and macro figures of (rows, labels) arrays. A label with one class only is counted, and not averaged."""
-    columns = zip(np.ascontiguousarray(labels.T), np.ascontiguousarray(scores.T), strict=True)
+    columns = label_columns(labels, scores)
     aurocs, auprcs = (list(values) for values in zip(*(ranking_metrics(*column) for column in columns), strict=True))
     micro_auroc, micro_auprc = ranking_metrics(labels.ravel(), scores.ravel())
     return {

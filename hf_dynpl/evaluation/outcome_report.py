@@ -5,35 +5,70 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from hf_dynpl.evaluation.baseline import score_baseline
-from hf_dynpl.evaluation.bootstrap import Draws, draw_weights, interval, multilabel_draws, ranking_draws
+from hf_dynpl.evaluation.bootstrap import (
+    BOOTSTRAP_DRAWS,
+    Draws,
+    gains,
+    intervals,
+    mean_draws,
+    multilabel_draws,
+    point,
+    ranking_draws,
+    split_weights,
+)
+from hf_dynpl.evaluation.curves import curves_of, risk_factors
 from hf_dynpl.evaluation.examples import Examples
-from hf_dynpl.evaluation.metrics import binary_metrics
 from hf_dynpl.evaluation.problem_list import ranking_report, score_problem_lists
-from hf_dynpl.evaluation.risk_metrics import DECISION_THRESHOLDS, calibration_metrics, f1_score, net_benefit
-from hf_dynpl.evaluation.row_metrics import mean_known, row_metrics
-from hf_dynpl.models.modeling_baseline import BaselineModel
+from hf_dynpl.evaluation.risk_metrics import calibration_draws, f1_draws, net_benefit_table
+from hf_dynpl.evaluation.row_metrics import row_metrics
+from hf_dynpl.evaluation.subgroups import label_subgroups, outcome_subgroups
 
-BOOTSTRAP_DRAWS = 1000
 CUTOFFS = (5, 8, 15)
 
 Cells = tuple[np.ndarray, np.ndarray]  # Labels, and logits.
+
+
+def outcome_draws(labels: np.ndarray, logits: np.ndarray, threshold: float, weights: np.ndarray) -> Draws:
+    f1 = f1_draws(labels[:, None], expit(logits[:, None]) >= threshold, weights)["micro_f1"]
+    return ranking_draws(labels, logits, weights) | calibration_draws(labels, logits, weights) | {"f1": f1}
+
+
+def problem_draws(labels: np.ndarray, logits: np.ndarray, thresholds: np.ndarray, weights: np.ndarray) -> Draws:
+    rows = row_metrics(labels, logits, CUTOFFS)
+    return (
+        multilabel_draws(labels, logits, weights)
+        | f1_draws(labels, expit(logits) >= thresholds, weights)
+        | mean_draws({name: values for name, values in rows.items() if name.startswith("precision")}, weights)
+        | calibration_draws(labels, logits, weights)
+    )
 
 
 class _Scored:
     """One model's labels and logits on a split."""
 
     def __init__(self, model: Any, examples: Examples) -> None:
-        score = score_baseline if isinstance(model, BaselineModel) else score_problem_lists
-        self.config, self.arrays = model.config, score(model, examples)
+        self.model, self.arrays = model, score_problem_lists(model, examples)
         columns = zip(self.arrays["labels"].T, self.arrays["logits"].T, strict=True)
-        self.outcomes: dict[str, Cells] = dict(zip(self.config.outcomes, columns, strict=True))
-        self.codes: list[str] = self.config.problem_codes if "problem_logits" in self.arrays else []
+        self.outcomes: dict[str, Cells] = dict(zip(model.config.outcomes, columns, strict=True))
+        self.thresholds = {name: model.config.outcome_thresholds.get(name, 0.5) for name in self.outcomes}
+        self.codes: list[str] = model.config.problem_codes if "problem_logits" in self.arrays else []
 
-    def problems(self, codes: list[str]) -> Cells:
-        places = {code: index for index, code in enumerate(self.codes)}
-        columns = [places[code] for code in codes]
-        return self.arrays["problem_labels"][:, columns], self.arrays["problem_logits"][:, columns]
+    @property
+    def problems(self) -> Cells:
+        return self.arrays["problem_labels"], self.arrays["problem_logits"]
+
+    def draws(self, outcomes: list[str], codes: list[str], weights: np.ndarray) -> dict[str, Draws]:
+        """By `outcomes.NAME` or `problems`: the path of those figures in the report."""
+        draws = {
+            f"outcomes.{name}": outcome_draws(*self.outcomes[name], self.thresholds[name], weights) for name in outcomes
+        }
+        if codes:
+            places = {code: index for index, code in enumerate(self.codes)}
+            columns = slice(None) if codes == self.codes else [places[code] for code in codes]
+            labels, logits = (table[:, columns] for table in self.problems)
+            thresholds = self.model.problem_thresholds.cpu().numpy()[columns]
+            draws["problems"] = problem_draws(labels, logits, thresholds, weights)
+        return draws
 
 
 def evaluate_outcomes(
@@ -43,82 +78,46 @@ def evaluate_outcomes(
     bootstrap: int = BOOTSTRAP_DRAWS,
     seed: int = 0,
     baseline: tuple[Any, Examples] | None = None,
+    curves: bool = False,
 ) -> dict[str, Any]:
     """
     Args:
         bootstrap: How many draws of the patients the intervals rest on. 0 leaves them out.
         baseline: Another model, with the same rows in its own tokens, to compare with on the same draws.
+        curves: Whether to add `curves` and `risk_factors`.
     """
+    if baseline is not None and not hasattr(baseline[0].config, "outcomes"):
+        raise ValueError("--baseline is a diagnosis model. Name a model of the same family.")
+    weights, groups = split_weights(examples.patients(), bootstrap, seed), examples.groups()
     ours = _Scored(model, examples)
-    report = ranking_report(model.config, ours.arrays)
-    for name, (labels, logits) in ours.outcomes.items():
-        threshold = model.config.outcome_thresholds.get(name, 0.5)
-        decisions = {"threshold": threshold, "f1": f1_score(labels, expit(logits) >= threshold)}
-        report["outcomes"][name] |= calibration_metrics(labels, logits) | decisions
-    if ours.codes:
-        report["problems"] |= _list_metrics(*ours.problems(ours.codes), model.problem_thresholds.cpu().numpy())
-
-    # The first draw is the split itself.
-    weights = np.pad(draw_weights(examples.patients(), bootstrap, seed), ((0, 0), (1, 0)), constant_values=1)
-    if bootstrap:
-        draws = _draws(ours, list(ours.outcomes), ours.codes, weights)
-        report["intervals"] = {name: {key: interval(v) for key, v in found.items()} for name, found in draws.items()}
+    report, draws = ranking_report(model.config, ours.arrays), ours.draws(list(ours.outcomes), ours.codes, weights)
     if baseline is not None:
-        if not hasattr(baseline[0].config, "outcomes"):
-            raise ValueError("--baseline is a diagnosis model. Name a model of the same family.")
-        report["gains"] = _gains(ours, _Scored(*baseline), weights)
-    return report | {"net_benefit": _net_benefits(ours.outcomes), "subgroups": _subgroups(ours.outcomes, examples)}
+        report["gains"] = _gains(ours, _Scored(*baseline), draws, weights)
+    report |= {"net_benefit": {}, "subgroups": {}}
+    for name, cells in ours.outcomes.items():
+        report["outcomes"][name] |= point(draws[f"outcomes.{name}"]) | {"threshold": ours.thresholds[name]}
+        report["net_benefit"] |= net_benefit_table(name, *cells)
+        figures, drawn = outcome_subgroups(name, *cells, groups, weights)
+        report["subgroups"] |= figures
+        draws |= drawn
+    if ours.codes:
+        report["problems"] = point(draws["problems"]) | report["problems"]
+        report["problem_subgroups"], drawn = label_subgroups("problems", *ours.problems, groups, weights)
+        draws |= drawn
+    if bootstrap:
+        report |= {"bootstrap": bootstrap, "intervals": intervals(draws)}
+    if curves:
+        report["curves"] = {f"outcomes.{name}": curves_of(*cells) for name, cells in ours.outcomes.items()}
+        report["curves"] |= {"problems": curves_of(*ours.problems)} if ours.codes else {}
+        report["risk_factors"] = risk_factors(model)
+    return report
 
 
-def _list_metrics(labels: np.ndarray, logits: np.ndarray, thresholds: np.ndarray) -> dict[str, float | None]:
-    flagged = expit(logits) >= thresholds
-    scores = [f1_score(*column) for column in zip(labels.T, flagged.T, strict=True) if (column[0] == 1).any()]
-    rows = row_metrics(labels, logits, CUTOFFS)
-    return {
-        "micro_f1": f1_score(labels, flagged),
-        "macro_f1": mean_known(np.array(scores, dtype=float)),
-        **{f"precision_at_{k}": mean_known(rows[f"precision_at_{k}"]) for k in CUTOFFS},
-    }
-
-
-def _draws(scored: _Scored, outcomes: list[str], codes: list[str], weights: np.ndarray) -> dict[str, Draws]:
-    """By `outcomes.NAME` or `problems`: the path of those figures in the report."""
-    draws = {f"outcomes.{name}": ranking_draws(*scored.outcomes[name], weights) for name in outcomes}
-    return draws | ({"problems": multilabel_draws(*scored.problems(codes), weights)} if codes else {})
-
-
-def _gains(ours: _Scored, theirs: _Scored, weights: np.ndarray) -> dict[str, dict[str, Any]]:
-    """Ours less theirs, on the outcomes and problems that both models have."""
-    outcomes = [name for name in ours.outcomes if name in theirs.outcomes]
-    codes = sorted(set(ours.codes) & set(theirs.codes))
+def _gains(ours: _Scored, theirs: _Scored, draws: dict[str, Draws], weights: np.ndarray) -> dict[str, dict[str, Any]]:
+    """On the outcomes and problems that both models have. `draws` are ours, on all that we have."""
+    outcomes, their_codes = [name for name in ours.outcomes if name in theirs.outcomes], set(theirs.codes)
+    codes = [code for code in ours.codes if code in their_codes]
     if not outcomes and not codes:
         raise ValueError("--baseline shares no outcome or problem with the model, so there is nothing to compare.")
-    first, second = (_draws(scored, outcomes, codes, weights) for scored in (ours, theirs))
-    gains: dict[str, dict[str, Any]] = {}
-    for part, figures in first.items():
-        for name, values in figures.items():
-            both = np.stack([values, second[part][name]])
-            difference = both[0] - both[1]
-            point = {"model": both[0, :1], "baseline": both[1, :1], "gain": difference[:1]}
-            gains[f"{part}.{name}"] = {key: mean_known(value) for key, value in point.items()}
-            gains[f"{part}.{name}"] |= {"interval": interval(difference, lowest=-1)}
-    return gains
-
-
-def _net_benefits(outcomes: dict[str, Cells]) -> dict[str, dict[str, float | None]]:
-    curves = {}
-    for name, (labels, logits) in outcomes.items():
-        for policy, risks in (("model", expit(logits)), ("everyone", np.ones(len(labels)))):
-            curves[f"{name}.{policy}"] = {str(at): net_benefit(labels, risks, at) for at in DECISION_THRESHOLDS}
-    return curves
-
-
-def _subgroups(outcomes: dict[str, Cells], examples: Examples) -> dict[str, dict[str, float | None]]:
-    groups, figures = examples.groups(), {}
-    for name, (labels, logits) in outcomes.items():
-        for group, values in groups.items():
-            for value in np.unique(values):
-                rows = (values == value) & (labels >= 0)
-                rates = {"rate": mean_known(labels[rows]), "mean_risk": mean_known(expit(logits[rows]))}
-                figures[f"{name}.{group}={value}"] = binary_metrics(labels[rows], logits[rows]) | rates
-    return figures
+    shared = draws if codes == ours.codes else draws | ours.draws([], codes, weights)
+    return gains(shared, theirs.draws(outcomes, codes, weights))

@@ -21,6 +21,7 @@ EVALUATORS: dict[str, Callable[..., dict[str, Any]]] = {
     "dynpl_baseline": evaluate_outcomes,
     "support_set": evaluate_diagnoses,
 }
+_SHOWN = ("model", "recipe", "source", "access", "data_access")
 
 
 def model_fold(model: Any, dataset: str | os.PathLike) -> int:
@@ -46,12 +47,27 @@ def _check_labels(config: Any, manifest: Manifest, examples: Examples) -> None:
         logger.warning("The dataset lacks these outcomes of the model: %s.", ", ".join(missing))
 
 
+def _origin(provenance: Any) -> dict[str, Any]:
+    """What a page says of a model and those that it started from. The rest of their records may name private things."""
+    origin: dict[str, Any] = {}
+    for record in reversed(list(lineage(provenance))):
+        origin = {key: record[key] for key in _SHOWN if key in record} | ({"parent": origin} if origin else {})
+    return origin
+
+
+def _dataset(manifest: Manifest, patients: list[str]) -> dict[str, Any]:
+    return {name: getattr(manifest, name) for name in ("source", "access", "fingerprint")} | {
+        "patients": len(set(patients))
+    }
+
+
 def evaluate_model(
-    model: Any, tokenizer: Any, dataset: str | os.PathLike, split: str = "test", **options: Any
+    model: Any, tokenizer: Any, dataset: str | os.PathLike, split: str = "test", *, curves: bool = False, **options: Any
 ) -> dict[str, Any]:
     """The model's metrics on one split of a built dataset, in the model's own fold.
 
-    `options` go to the family's evaluator. A `baseline` among them is another model and its tokenizer.
+    `options` go to the family's evaluator. A `baseline` among them is another model and its tokenizer. `curves` adds
+    all else that `write_evaluation_report` shows, none of which is about one patient.
     """
     evaluate = EVALUATORS[model.config.model_type]
     if unknown := sorted(options.keys() - inspect.signature(evaluate).parameters.keys()):
@@ -80,5 +96,6 @@ def evaluate_model(
         "fold": fold,
         "rows": len(examples),
         "overlap": overlap,
-        **evaluate(model, examples, **options),
+        **evaluate(model, examples, curves=curves, **options),
+        **({"provenance": _origin(model.config.provenance), "dataset": _dataset(manifest, patients)} if curves else {}),
     }

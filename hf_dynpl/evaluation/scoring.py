@@ -1,6 +1,6 @@
 """Running a model over a split, on one process or several."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,22 @@ def length_batches(lengths: np.ndarray, batch_tokens: int, batch_rows: int) -> I
         start += size
 
 
+def own_batches(lengths: np.ndarray, batch_tokens: int, batch_rows: int) -> Iterable[np.ndarray]:
+    """This process's share of the batches, with a progress bar."""
+    rank, world = rank_and_world()
+    batches = list(length_batches(lengths, batch_tokens, batch_rows))[rank::world]
+    return tqdm(batches, desc="Scoring", unit=" batches", leave=False, delay=1, disable=rank > 0)
+
+
+def in_row_order(parts: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    """One array from batches, each with its row numbers."""
+    first = parts[0][1]
+    whole = np.empty((sum(len(rows) for rows, _ in parts), *first.shape[1:]), dtype=first.dtype)
+    for rows, values in parts:
+        whole[rows] = values
+    return whole
+
+
 def map_examples(
     model: Any,
     examples: Examples,
@@ -34,17 +50,14 @@ def map_examples(
 
     Processes share the batches, and each gets the whole result, with every row once.
     """
-    rank, world = rank_and_world()
-    batches = list(length_batches(examples.lengths, batch_tokens, batch_rows))[rank::world]
     model.eval()
     with torch.no_grad():
         parts = [
             (rows, {name: tensor.float().cpu().numpy() for name, tensor in step(rows).items()})
-            for rows in tqdm(batches, desc="Scoring", unit=" batches", leave=False, delay=1, disable=rank > 0)
+            for rows in own_batches(examples.lengths, batch_tokens, batch_rows)
         ]
     parts = gather(parts)
-    order = np.argsort(np.concatenate([rows for rows, _ in parts]))
-    return {name: np.concatenate([arrays[name] for _, arrays in parts])[order] for name in parts[0][1]}
+    return {name: in_row_order([(rows, arrays.pop(name)) for rows, arrays in parts]) for name in list(parts[0][1])}
 
 
 def require_finite(*scores: np.ndarray) -> None:

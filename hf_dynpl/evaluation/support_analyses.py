@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from hf_dynpl.evaluation.metrics import mean_defined
+from hf_dynpl.evaluation.metrics import label_aurocs, mean_defined
 from hf_dynpl.evaluation.row_metrics import mean_known, row_metrics, standard_error
+from hf_dynpl.evaluation.score_tables import ScoreTables
 from hf_dynpl.evaluation.scoring import Arrays
-from hf_dynpl.evaluation.support_cases import SUPPORT_SIZE, Cases, label_aurocs
+from hf_dynpl.evaluation.support_cases import SUPPORT_SIZE, Cases
 from hf_dynpl.models.support_collation import code_masks
 
 # The logits (sets, labels) for some cases, each with a support set.
@@ -38,8 +39,8 @@ class SupportAnalyses:
 
     def probe(self, ask: Ask, batch: list[int]) -> Arrays:
         cases = self.cases
-        by_size = np.stack([ask(batch, [cases.support(case, 0, size) for case in batch]) for size in self.sizes], 1)
-        baseline = by_size[:, 0] if self.baseline is None else self.baseline[batch]
+        by_size = {f"size {n}": ask(batch, [cases.support(case, 0, n) for case in batch]) for n in self.sizes}
+        baseline = by_size["size 0"] if self.baseline is None else self.baseline[batch]
 
         def gains(shape: tuple[int, ...], questions: dict[tuple[int, ...], list[int]]) -> np.ndarray:
             """The gain in average precision from each question, whose key is its place in the result."""
@@ -63,24 +64,24 @@ class SupportAnalyses:
                 fitting = ((index, size) for index, size in enumerate(BIN_SET_SIZES) if size <= len(codes))
                 binned |= {(place, group, index, draw): codes[:size] for index, size in fitting}
         return {
-            "by_size": by_size,
+            **by_size,
             "code_gains": gains((len(self.ranks),), single),
             "bin_gains": gains((FREQUENCY_BINS, len(BIN_SET_SIZES), len(cases.orders[0])), binned),
         }
 
-    def report(self, scored: Arrays) -> dict[str, Any]:
+    def report(self, scored: ScoreTables) -> dict[str, Any]:
+        baseline = scored["size 0"] if self.baseline is None else self.baseline
         return {
             "gains_against": "no support" if self.baseline is None else "baseline",
-            "by_support_size": {str(size): self._by_size(size, scored["by_size"]) for size in self.sizes},
+            "by_support_size": {str(size): self._by_size(size, scored[f"size {size}"], baseline) for size in self.sizes},
             "by_support_frequency": self._by_frequency(scored["bin_gains"]),
             **self._by_code(scored["code_gains"]),
             **({} if self.cases.is_diagnosis else {"copying": self._copying(scored)}),
         }
 
-    def _by_size(self, size: int, by_size: np.ndarray) -> dict[str, float | None]:
+    def _by_size(self, size: int, *both: np.ndarray) -> dict[str, float | None]:
         """Table 4, on the first draw. A larger set leaves other cells to score, so only the gains compare sizes."""
         cells = self.cases.cells(0, size)
-        both = by_size[:, size], by_size[:, 0] if self.baseline is None else self.baseline
         aurocs, base_aurocs = (np.array(label_aurocs(cells, scores), dtype=float) for scores in both)
         precisions, base_precisions = (row_metrics(cells, scores, ())["map"] for scores in both)
         return {
@@ -130,13 +131,13 @@ class SupportAnalyses:
         }
         return {"code_effects": effects, "code_effects_summary": summary}
 
-    def _copying(self, scored: Arrays) -> dict[str, Any]:
+    def _copying(self, scored: ScoreTables) -> dict[str, Any]:
         """Section 6: prior codes that this admission lacks, yet get a probability of 0.5 or more."""
         cases = self.cases
         sets = [cases.support(case, 0, cases.support_size) for case in range(len(cases))]
         given = code_masks(sets, len(self.ranks))
         lost, supported = given & ~cases.labels, given.any(axis=1)
-        copied, unprompted = ((lost & (scored[name][:, 0] >= 0)).sum(axis=1) for name in ("logits", "by_size"))
+        copied, unprompted = ((lost & (scored[name] >= 0)).sum(axis=1) for name in ("draw 0", "size 0"))
         return {
             "rows_with_support": int(supported.sum()),
             "mean_support_size": mean_known(given.sum(axis=1)[supported]),

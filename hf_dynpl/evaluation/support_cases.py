@@ -1,4 +1,4 @@
-"""The cells on which diagnosis models are scored, and the figures over them."""
+"""The cells on which diagnosis models are scored."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 
 from hf_dynpl.evaluation.examples import Examples
-from hf_dynpl.evaluation.metrics import mean_defined, ranking_metrics
-from hf_dynpl.evaluation.row_metrics import mean_known, row_metrics, standard_error
 from hf_dynpl.models.support_collation import code_masks, label_positions
 
 # The paper tests with five codes, over five draws.
@@ -90,6 +88,13 @@ class Cases:
     def support(self, case: int, draw: int, size: int | None) -> list[int]:
         return self.orders[case][draw][: self.most(case)][:size]
 
+    def patients(self) -> list[str]:
+        everyone = self.examples.patients()
+        return [everyone[row] for row in self.rows]
+
+    def groups(self) -> dict[str, np.ndarray]:
+        return {name: values[self.rows] for name, values in self.examples.groups().items()}
+
     def cells(self, draw: int, size: int | None) -> np.ndarray:
         """(cases, labels): 0, 1, or NaN where the answer was given."""
         cases = range(len(self))
@@ -102,27 +107,3 @@ class Cases:
             given = [[label for code in codes for label in self.nested[code]] for codes in sets]
             cells[code_masks(given, cells.shape[1])] = np.nan
         return cells
-
-
-def label_aurocs(cells: np.ndarray, scores: np.ndarray) -> list[float | None]:
-    return [ranking_metrics(*column)[0] for column in zip(cells.T.copy(), scores.T.copy(), strict=True)]
-
-
-def diagnosis_metrics(cases: Cases, scores: np.ndarray) -> dict[str, Any]:
-    """Means over the draws, and their standard errors.
-
-    `scores` is (cases, draws, labels), or (cases, labels) for a model that takes no support.
-    """
-    draws: list[dict[str, float | None]] = []
-    for draw in range(cases.draws):
-        cells, drawn = cases.cells(draw, cases.support_size), scores if scores.ndim == 2 else scores[:, draw]
-        aurocs, by_row = label_aurocs(cells, drawn), row_metrics(cells, drawn)
-        draws.append({"macro_auroc": mean_defined(aurocs)} | {name: mean_known(by_row[name]) for name in by_row})
-    figures = {name: [draw[name] for draw in draws] for name in draws[0]}
-    return {
-        **{name: mean_defined(values) for name, values in figures.items()},
-        **{f"{name}_se": standard_error(values) for name, values in figures.items()},
-        "labels": cases.labels.shape[1],
-        # Rows without any of the labels have no ranking to score, and count in AUROC only.
-        "ranked_rows": int((cases.cells(0, cases.support_size) == 1).any(axis=1).sum()),
-    }

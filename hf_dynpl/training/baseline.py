@@ -5,10 +5,9 @@ from typing import Any
 
 import torch
 
-from hf_dynpl.evaluation.baseline import score_baseline
 from hf_dynpl.evaluation.examples import Examples
 from hf_dynpl.evaluation.metrics import mean_defined
-from hf_dynpl.evaluation.problem_list import ranking_report
+from hf_dynpl.evaluation.problem_list import evaluate_problem_lists, score_problem_lists
 from hf_dynpl.models.collation import DynPLCollator
 from hf_dynpl.models.configuration_baseline import BASELINES, UNUSED_FIELDS, BaselineConfig
 from hf_dynpl.models.modeling_baseline import BaselineModel
@@ -64,12 +63,12 @@ class BaselineFamily(OutcomeFamily):
         return DynPLCollator(tokenizer, model.config)
 
     def validate(self, model: BaselineModel, examples: Examples) -> dict[str, float]:
-        outcomes = ranking_report(model.config, score_baseline(model, examples))["outcomes"]
+        outcomes = evaluate_problem_lists(model, examples)["outcomes"]
         figures = {f"{name}_auroc": found["auroc"] for name, found in outcomes.items() if found["auroc"] is not None}
         if (score := mean_defined(list(figures.values()))) is None:
             raise ValueError("No outcome has both classes in the validation split. Build from more patients.")
         return figures | {"score": score}
 
     def finish(self, model: BaselineModel, train: Examples, validation: Examples) -> None:
-        trained, scored = score_baseline(model, train), score_baseline(model, validation)
+        trained, scored = score_problem_lists(model, train), score_problem_lists(model, validation)
         finish_outcomes(model, trained, scored, "features", refit=self.run.recipe == "default")

@@ -12,7 +12,7 @@ from huggingface_hub.errors import StrictDataclassError
 
 from dataset_builders import read_titles
 from dataset_builders.codes import ProblemSets, default_problem_sets, describe
-from hf_dynpl.evaluation.diagnosis import evaluate_diagnoses
+from hf_dynpl.evaluation.diagnosis import validate_diagnoses
 from hf_dynpl.evaluation.examples import Examples
 from hf_dynpl.models.configuration_support_set import ARCHITECTURES, SupportSetConfig
 from hf_dynpl.models.modeling_support_set import SupportSetModel
@@ -131,7 +131,7 @@ class SupportSetFamily(Family):
     def validate(self, model: SupportSetModel, examples: Examples) -> dict[str, float]:
         size = self.run.support_size
         size = VALIDATION_SUPPORT if size is None and self.task == "diagnosis" else size
-        metrics = evaluate_diagnoses(model, examples, support_size=size, draws=1, analyses=False)["diagnoses"]
+        metrics = validate_diagnoses(model, examples, size)
         figures = {name: metrics[name] for name in ("macro_auroc", "map", "ndcg_at_30") if metrics[name] is not None}
         if "map" not in figures:
             raise ValueError("The support sets give away every label of the validation split. Use one of --problems.")
