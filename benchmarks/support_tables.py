@@ -18,9 +18,10 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks import support_data
 from dataset_builders import load_dataset
 from hf_dynpl.auto import load_model
+from hf_dynpl.evaluation.diagnosis_figures import diagnosis_metrics
 from hf_dynpl.evaluation.examples import Examples, tokenize_split
 from hf_dynpl.evaluation.run import evaluate_model
-from hf_dynpl.evaluation.support_cases import Cases, diagnosis_metrics
+from hf_dynpl.evaluation.support_cases import Cases
 from hf_dynpl.training.run import train
 
 SPLITS = ("validation", "test")
@@ -66,7 +67,8 @@ def score_model(name: str, table: Table, dataset: Path, folder: Path) -> dict:
         train(model=architecture, dataset=str(dataset), output_dir=str(folder), disable_tqdm=True, **options)
     model, tokenizer = load_model(folder)
     return {
-        split: evaluate_model(model, tokenizer, dataset, split, analyses=False, **table.scoring) for split in SPLITS
+        split: evaluate_model(model, tokenizer, dataset, split, analyses=False, bootstrap=0, **table.scoring)
+        for split in SPLITS
     }
 
 

@@ -7,6 +7,8 @@ from rich.table import Column, Table
 
 # A longer table shows only its two ends.
 MOST_ROWS = 50
+# These are shown beside their figures, or on the page alone.
+NOT_TABLES = ("intervals", "curves", "risk_factors", "provenance", "dataset")
 
 
 def plain_console() -> Console:
@@ -54,11 +56,13 @@ def print_metrics(metrics: dict[str, Any]) -> None:
     console, intervals = plain_console(), metrics.get("intervals", {})
     console.print(", ".join(f"{name}: {value}" for name, value in metrics.items() if not isinstance(value, dict)))
     for title, group in metrics.items():
-        if not isinstance(group, dict) or not group or title == "intervals":
+        if not isinstance(group, dict) or not group or title in NOT_TABLES:
             continue
         if title == "outcomes":  # Each has too many figures for one line.
             for name, figures in group.items():
                 console.print(_table(name, _with_errors(figures, intervals.get(f"outcomes.{name}", {}))))
+        elif title.endswith("subgroups"):
+            console.print(_table(title, _with_intervals(group, intervals)))
         else:
             is_table = isinstance(next(iter(group.values())), dict)
             console.print(_table(title, group if is_table else _with_errors(group, intervals.get(title, {}))))
@@ -78,6 +82,15 @@ def _table(title: str, rows: dict[str, dict[str, Any]]) -> Table:
     for name in shown:
         table.add_row(name, *map(_cell, rows[name].values()))
     return table
+
+
+def _with_intervals(subgroups: dict[str, dict[str, Any]], intervals: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Beside each subgroup's figures, the interval of its main one."""
+    name = "auroc" if "auroc" in next(iter(subgroups.values())) else "map"
+    return {
+        key: row | ({f"{name} 95%": intervals.get(f"subgroups.{key}", {}).get(name) or ""} if intervals else {})
+        for key, row in subgroups.items()
+    }
 
 
 def _with_errors(figures: dict[str, Any], intervals: dict[str, Any]) -> dict[str, dict[str, Any]]:

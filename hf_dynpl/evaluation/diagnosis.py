@@ -51,7 +51,7 @@ def _encode(model: SupportSetModel, cases: Cases, batch: list[int]) -> Ask:
 def score_diagnoses(
     model: SupportSetModel, cases: Cases, analyses: SupportAnalyses | None = None
 ) -> Iterator[ScoreTables]:
-    """The logits (cases, labels) of `draw 0` and so on. The labels to match are `cases.cells(0, cases.support_size)`."""
+    """The logits (cases, labels) of `draw 0` and so on. The labels are `cases.cells(0, cases.support_size)`."""
     model.eval()
     with ScoreTables() as tables:
         with torch.no_grad():

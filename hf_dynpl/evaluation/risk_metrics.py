@@ -52,7 +52,9 @@ def _derivatives(labels: np.ndarray, logits: np.ndarray, scale: float, shift: fl
     for known, cases, block in _blocks(labels, logits):
         risks = expit(scale * block + shift) * known
         errors, spread = risks - cases, risks * (1 - risks)
-        parts.append([cells.sum(axis=1) for cells in (errors * block, errors, spread * block**2, spread * block, spread)])
+        parts.append(
+            [cells.sum(axis=1) for cells in (errors * block, errors, spread * block**2, spread * block, spread)]
+        )
     return np.concatenate(parts, axis=1)
 
 
@@ -116,7 +118,9 @@ def net_benefits(labels: np.ndarray, logits: np.ndarray, thresholds: Sequence[fl
     cases, others, odds = np.sort(logits[labels == 1]), np.sort(logits[labels == 0]), np.exp(logit(thresholds))
     if not (known := len(cases) + len(others)):
         return {policy: [None] * len(thresholds) for policy in ("model", "everyone")}
-    true, false = (len(cells) - np.searchsorted(cells, logit(thresholds).astype(cells.dtype)) for cells in (cases, others))
+    true, false = (
+        len(cells) - np.searchsorted(cells, logit(thresholds).astype(cells.dtype)) for cells in (cases, others)
+    )
     return {
         "model": ((true - false * odds) / known).tolist(),
         "everyone": ((len(cases) - len(others) * odds) / known).tolist(),

@@ -36,7 +36,7 @@ class ScoreTables:
             try:
                 np.save(self._file, values)
             except OSError as error:
-                raise OSError(f"The scores do not fit in the temporary folder ({error}). Set TMPDIR to a larger one.") from None
+                raise OSError(f"Scores could not be put in the temporary folder ({error}). Set TMPDIR.") from None
 
     def _read(self, offset: int) -> np.ndarray:
         self._file.seek(offset)

@@ -33,8 +33,10 @@ def outcome_subgroups(
     return figures, draws
 
 
-def label_subgroups(name: str, labels: np.ndarray, logits: np.ndarray, groups: Groups, weights: np.ndarray) -> Subgroups:
-    """Of (rows, labels) arrays. Only mAP gets an interval: macro AUROC's would repeat the slowest work for each group."""
+def label_subgroups(
+    name: str, labels: np.ndarray, logits: np.ndarray, groups: Groups, weights: np.ndarray
+) -> Subgroups:
+    """Of (rows, labels) arrays. Only mAP gets an interval: macro AUROC's is too slow to repeat for each group."""
     figures: dict[str, dict[str, Any]] = {}
     draws, precisions = {}, row_metrics(labels, logits, ())["map"] if groups else np.empty(0)
     for key, rows in _members(name, groups, (labels >= 0).any(axis=1)):

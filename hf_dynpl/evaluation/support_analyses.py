@@ -73,7 +73,9 @@ class SupportAnalyses:
         baseline = scored["size 0"] if self.baseline is None else self.baseline
         return {
             "gains_against": "no support" if self.baseline is None else "baseline",
-            "by_support_size": {str(size): self._by_size(size, scored[f"size {size}"], baseline) for size in self.sizes},
+            "by_support_size": {
+                str(size): self._by_size(size, scored[f"size {size}"], baseline) for size in self.sizes
+            },
             "by_support_frequency": self._by_frequency(scored["bin_gains"]),
             **self._by_code(scored["code_gains"]),
             **({} if self.cases.is_diagnosis else {"copying": self._copying(scored)}),

@@ -2,14 +2,14 @@ import json
 
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 import hf_dynpl
 from dataset_builders import TableBuilder
 from hf_dynpl.evaluation import bootstrap
-from hf_dynpl.evaluation.risk_metrics import calibration_metrics, net_benefit
+from hf_dynpl.evaluation.risk_metrics import calibration_metrics, net_benefits
 from hf_dynpl.training.run import train
 from tests import toy
 
@@ -22,7 +22,8 @@ def scored():
 
 
 def test_each_draw_equals_scikit_learn_on_the_drawn_patients_rows(scored, monkeypatch):
-    monkeypatch.setattr(bootstrap, "_BLOCK_CELLS", 200)
+    for name in ("_DRAWS", "_LEVELS", "_LABELS"):
+        monkeypatch.setattr(bootstrap, name, 3)
     weights = bootstrap.draw_weights([f"p{row // 3}" for row in range(120)], 7, seed=0)
     assert (weights[::3] == weights[2::3]).all()
     assert (weights.sum(axis=0) == 120).all()
@@ -60,7 +61,10 @@ def test_calibration_figures():
 
 def test_net_benefit():
     labels, risks = np.array([1, 0, 0, 1, np.nan]), np.array([0.9, 0.5, 0.1, 0.1, 0.9])
-    assert net_benefit(labels, risks, 0.2) == pytest.approx((1 - 1 * 0.2 / 0.8) / 4)
+    assert net_benefits(labels, logit(risks), [0.2]) == {
+        "model": [pytest.approx((1 - 1 * 0.2 / 0.8) / 4)],
+        "everyone": [pytest.approx((2 - 2 * 0.2 / 0.8) / 4)],
+    }
 
 
 @pytest.fixture

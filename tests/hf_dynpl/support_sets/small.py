@@ -51,6 +51,8 @@ def make_examples(rows=60, seed=0, prior=False):
     rng = np.random.default_rng(seed)
     names = ["codes", *["prior_codes"] * prior]
     columns = {name: [[code for code in CODES if rng.random() < 0.3] for _ in range(rows)] for name in names}
+    columns |= {"patient_id": [f"p{row // 2}" for row in range(rows)]}
+    columns |= {"groups": [{"ward": "ab"[row % 3 == 0]} for row in range(rows)]}
     return Examples(datasets.Dataset.from_dict(columns), Tokens.collect(notes(*rng.integers(1, 40, rows))))
 
 

@@ -6,8 +6,9 @@ import torch
 from sklearn.metrics import average_precision_score, ndcg_score, roc_auc_score
 
 from hf_dynpl.evaluation.diagnosis import evaluate_diagnoses, score_diagnoses
+from hf_dynpl.evaluation.diagnosis_figures import diagnosis_metrics
 from hf_dynpl.evaluation.row_metrics import row_metrics
-from hf_dynpl.evaluation.support_cases import Cases, diagnosis_metrics
+from hf_dynpl.evaluation.support_cases import Cases
 from hf_dynpl.models.collation import pad_token_ids
 from tests.hf_dynpl.support_sets.small import CODES, EXTRAS, LABELS, PAD, make_config, make_examples, make_model, masks
 
@@ -85,10 +86,10 @@ def test_draws_depend_on_the_row_and_the_seed_alone():
 
 def test_copying_the_support_set_scores_nothing():
     cases = Cases(make_config(), make_examples(200), support_size=2)
-    copies = np.stack([np.isnan(cases.cells(draw, 2)) for draw in range(5)], axis=1).astype(float)
-    assert roc_auc_score(cases.labels.ravel(), copies[:, 0].ravel()) > 0.7
-    assert diagnosis_metrics(cases, copies) == diagnosis_metrics(cases, np.zeros(cases.labels.shape))
-    assert diagnosis_metrics(cases, copies)["macro_auroc"] == 0.5
+    copies = np.stack([np.isnan(cases.cells(draw, 2)) for draw in range(5)]).astype(float)
+    assert roc_auc_score(cases.labels.ravel(), copies[0].ravel()) > 0.7
+    assert diagnosis_metrics(cases, list(copies)) == diagnosis_metrics(cases, np.zeros(cases.labels.shape))
+    assert diagnosis_metrics(cases, list(copies))["macro_auroc"] == 0.5
 
 
 def test_a_set_only_model_that_learns_to_copy_scores_at_chance():
@@ -129,9 +130,8 @@ def test_readmission_scores_every_cell_and_counts_wrong_copies():
     model.pair_term.persistence.data[:] = torch.tensor([100.0, -100.0]).repeat(LABELS // 2)
     result, cases = evaluate_diagnoses(model, examples), Cases(model.config, examples)
     assert (result["support_size"], result["draws"], result["diagnoses"]["map_se"]) == ("all", 1, None)
-    assert result["diagnoses"]["map"] == pytest.approx(
-        plain_map(cases.labels, score_diagnoses(model, cases)["logits"][:, 0])
-    )
+    with score_diagnoses(model, cases) as scored:
+        assert result["diagnoses"]["map"] == pytest.approx(plain_map(cases.labels, scored["draw 0"]))
     rows = zip(examples.columns["prior_codes"], examples.columns["codes"], strict=True)
     copied = np.array([len(set(prior) - set(codes) & set(CODES[::2])) for prior, codes in rows if prior])
     assert result["copying"]["share_of_rows"] == pytest.approx((copied > 0).mean())

@@ -1,0 +1,81 @@
+"""One page that shows, and compares, what `evaluate_model` has measured."""
+
+import os
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import Any
+
+from hf_dynpl.evaluation.curves import FEWEST_ROWS
+from hf_dynpl.models.card_text import SOURCES
+from hf_dynpl.reporting.evaluation_report_sections import MOST_SUBGROUPS, Section
+from hf_dynpl.reporting.evaluation_report_tables import Result
+from hf_dynpl.reporting.pages import notices, outcome_title, private_file, render_page
+from hf_dynpl.reporting.plots_canvas import run_key
+
+SYNTHETIC_TEST_NOTICE = "Figures that were measured on synthetic data say nothing of real patients."
+
+
+def write_evaluation_report(path: str | os.PathLike[str], runs: Mapping[str, Result]) -> None:
+    """Write one self-contained HTML page. Runs that have the same outcome or task share its tables and plots.
+
+    Args:
+        runs: For each title, a result of `evaluate_model(..., curves=True)`, as it is or read back from JSON.
+    """
+    page = render_evaluation_report(runs)
+    with private_file(path) as stream:
+        stream.write(page)
+
+
+def render_evaluation_report(runs: Mapping[str, Result]) -> str:
+    if not runs:
+        raise ValueError("An evaluation report needs at least one run.")
+    for title, result in runs.items():
+        if not (isinstance(result, Mapping) and {"curves", "provenance", "dataset"} <= result.keys()):
+            raise ValueError(f"The run {title!r} has no curves. Make it with evaluate_model(..., curves=True).")
+    titles, results = list(map(str, runs)), list(runs.values())
+    configs = [SimpleNamespace(provenance=result["provenance"]) for result in results]
+    sentences = notices(*configs)
+    if len(sentences) == 1 and any(result["dataset"]["access"] == "synthetic" for result in results):
+        sentences.append(SYNTHETIC_TEST_NOTICE)
+    elif len(sentences) > 1 and len(runs) > 1:  # "This model" would name none of them. The table of runs tells which.
+        sentences[1:] = ["A model here learned from synthetic data, so its predictions have no clinical meaning."]
+
+    sections = []
+    parts = dict.fromkeys(part for result in results for part in result["curves"])
+    for part in sorted(parts, key=lambda part: "." not in part):
+        members = {run: result for run, result in enumerate(results) if part in result["curves"]}
+        kind, _, outcome = part.partition(".")
+        title = outcome_title(outcome, configs[min(members)]) if outcome else kind.capitalize()
+        sections.append(Section(part, title, members, titles))
+    return render_page(
+        "evaluation.html",
+        title="Evaluation report",
+        notices=sentences,
+        styles=["evaluation.css"],
+        runs=[_run(run, title, result) for run, (title, result) in enumerate(zip(titles, results, strict=True))],
+        sections=sections,
+        differing=any(len(set(map(_rows_scored, section.results.values()))) > 1 for section in sections),
+        draws=sorted({result["bootstrap"] for result in results if "bootstrap" in result}),
+        fewest_rows=FEWEST_ROWS,
+        most_subgroups=MOST_SUBGROUPS,
+    )
+
+
+def _rows_scored(result: Result) -> tuple[Any, ...]:
+    return result["dataset"]["fingerprint"], *(result.get(key) for key in ("split", "fold", "rows", "support_size"))
+
+
+def _source(source: str | None, access: str | None) -> str:
+    return "synthetic data" if access == "synthetic" else SOURCES.get(source or "", "unrecorded data")
+
+
+def _run(run: int, title: str, result: Result) -> dict[str, Any]:
+    record, dataset = result["provenance"], result["dataset"]
+    return {
+        "title": title,
+        "key": run_key(run),
+        "model": ", ".join(filter(None, [record.get("model"), record.get("recipe") and f"{record['recipe']} recipe"])),
+        "learned_from": _source(record.get("source"), record.get("data_access") or record.get("access")),
+        "scored_on": _source(dataset["source"], dataset["access"]),
+        "result": result,
+    }
