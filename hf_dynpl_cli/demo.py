@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from hf_dynpl_cli.report import report_files
+
 logger = logging.getLogger(__name__)
 
 OUTCOME = "readmission_30d"
@@ -18,7 +20,7 @@ def demo(
     out: Annotated[Path, typer.Option(help="The folder for the data and the models.")] = Path("hf-dynpl-demo"),
     patients: Annotated[int, typer.Option(min=100, help="How many patients to synthesise.")] = 700,
 ) -> None:
-    """Synthesise a hospital's tables, build, train both model families, and show what they say. Needs no download."""
+    """Synthesise a hospital's tables, build, train both model families, and write their reports. Needs no download."""
     from dataset_builders.synth import synthesize
     from hf_dynpl_cli.display import plain_console
 
@@ -26,11 +28,27 @@ def demo(
     synthesize(out / "synthetic-mimic", patients, "mimic3", 0)
     console = plain_console()
     console.print("Every patient below is synthetic. This is research software, not a medical device.")
-    _show_problem_list(console, *_train(out, "icu", model="dynpl", num_train_epochs=PROBLEM_LIST_EPOCHS))
+    problem_list = _train(out, "icu", model="dynpl", num_train_epochs=PROBLEM_LIST_EPOCHS)
+    _show_problem_list(console, *problem_list)
     diagnosis = {"model": "pooled-attention", "encoder": "tiny", "num_train_epochs": DIAGNOSIS_EPOCHS}
-    _show_differential(console, *_train(out, "admission", **diagnosis))
-    command = shlex.join(["hf-dynpl", "predict", str(out / "dynpl"), str(out / "icu")])
-    console.print(f"\nThe datasets and models are in {out}. Next, try:\n{command}", soft_wrap=True)
+    differential = _train(out, "admission", **diagnosis)
+    _show_differential(console, *differential)
+
+    report_files(problem_list[0], [problem_list[1]], out / "report.html", {}, outcome=OUTCOME)
+    report_files(differential[0], [differential[1]], out / "differentials.html", {})
+    _show_next_steps(console, out)
+
+
+def _show_next_steps(console: Any, out: Path) -> None:
+    console.rule("Next")
+    lines = [
+        f"The datasets and models are in {out}. Open the test patients' reports in a browser:",
+        *(f"  {(out / name).resolve().as_uri()}" for name in ("report.html", "differentials.html")),
+        "To paste a note, or to confirm and rule out diagnoses, open the app. It needs the `app` extra:",
+        '  pip install ".[app]"',
+        "  " + shlex.join(["hf-dynpl", "serve", str(out / "dynpl"), str(out / "pooled-attention")]),
+    ]
+    console.print("\n".join(lines), soft_wrap=True)
 
 
 def _train(out: Path, task: str, **options: Any) -> tuple[Any, Path]:

@@ -8,6 +8,8 @@ from typing import Any, ClassVar
 import torch
 from transformers import Pipeline
 
+from .results import Result, ResultList
+
 # Keeps a batch of long notes small, whatever its size in notes.
 BATCH_CHARACTERS = 1_000_000
 
@@ -98,7 +100,7 @@ class NotePipeline(Pipeline):
         if not isinstance(inputs, Sized):
             return results
         is_dataset = isinstance(inputs, torch.utils.data.Dataset) or hasattr(inputs, "column_names")
-        return _Results(results, len(inputs)) if is_dataset else list(results)
+        return _Results(results, len(inputs)) if is_dataset else ResultList(results, self.model.config)
 
     def stream(self, notes: Any, *, batch_size: int | None = None, **kwargs: Any) -> Iterator[Any]:
         """Results in input order. A note that cannot be scored gives its `ValueError`, and the rest go on."""
@@ -107,7 +109,8 @@ class NotePipeline(Pipeline):
         for batch in text_batches(notes, batch_size or self._batch_size or self.default_batch_size):
             with self.device_placement(), torch.inference_mode():
                 outputs = self._forward(self.preprocess(batch, **before), **during)
-            yield from self.postprocess(outputs, **after)
+            for result in self.postprocess(outputs, **after):
+                yield Result(result, self.model.config) if isinstance(result, dict) else result
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:
         """The model's own `push_to_hub`, with this pipeline's tokenizer."""

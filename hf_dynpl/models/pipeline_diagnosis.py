@@ -11,25 +11,18 @@ import torch
 from .code_lookup import CodeLookup, is_missing
 from .collation import pad_token_ids
 from .pipeline_base import EmptyNoteError, NotePipeline, text_of
+from .results import Differential
 from .support_fusion import EncodedNotes
 from .what_if import Question, probabilities, rank_checks
 from .windowed_encoder import note_frame
 from .word_encoding import encode_notes
+from .wording import notices
 
 Codes = Iterable[str] | str | None
 # A tokenizer's settings cannot be written while another thread encodes with it.
 _TOKENIZING = threading.Lock()
 # A row may have any other columns. But under one of these names, its codes would go unread without a word.
 _NEAR_MISS = re.compile(r"supports?([\W_]?(set|codes))?|ruled?[\W_]?out([\W_]?codes)?", re.IGNORECASE)
-
-
-class Differential(list):
-    """Diagnoses, the likeliest first. `truncated` says whether the end of the note went unread."""
-
-    truncated = False
-
-    def record(self) -> dict[str, Any]:
-        return {"diagnoses": list(self), "truncated": self.truncated}
 
 
 class DiagnosisPipeline(NotePipeline):
@@ -53,6 +46,7 @@ class DiagnosisPipeline(NotePipeline):
                 "they are not from the same training run."
             )
         self.lookup, self.frame = CodeLookup(config), note_frame(self.tokenizer, config)
+        self.notices = notices(config)
         # The lists that a row may hold beside its text.
         self.list_columns = ("support", "ruled_out", *["prior_codes"] * (config.task == "readmission"))
 
@@ -163,7 +157,7 @@ class DiagnosisPipeline(NotePipeline):
     def _differential(self, row: np.ndarray, question: Question, truncated: bool, top_k: int | None) -> Differential:
         listed = question.open_labels(row, self.model.config.task)[:top_k].tolist()
         result = Differential(self._named(label) | {"probability": float(row[label])} for label in listed)
-        result.truncated = truncated
+        result.truncated, result.notices = truncated, self.notices
         return result
 
     def _named(self, label: int) -> dict[str, Any]:

@@ -13,7 +13,8 @@ from typing import NamedTuple
 BLOCK_CHARACTERS = 4000
 # More before than after: a negation mostly comes first.
 CONTEXT_BEFORE, CONTEXT_AFTER = 44, 28
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n\s*\n")
+# A short word's stop may be an abbreviation's, as in "no C. diff" and "poss. PE", where cutting would change the sense.
+_SENTENCE_END = re.compile(r"(?<=\w{5}[.!?])\s|(?<=[\d%)\]][.!?])\s|(?<![:\s])[ \t\r]*\n\s*\n")
 
 
 class Span(NamedTuple):
@@ -26,6 +27,11 @@ class Span(NamedTuple):
 class Piece(NamedTuple):
     text: str
     spans: list[Span]
+
+
+class Quotation(NamedTuple):
+    phrases: list[tuple[int, int]]
+    parts: list[str]  # Context and phrases by turns, from context to context.
 
 
 def marked_blocks(text: str, spans: Iterable[Span]) -> list[list[Piece]]:
@@ -46,17 +52,31 @@ def marked_blocks(text: str, spans: Iterable[Span]) -> list[list[Piece]]:
     return blocks
 
 
-def in_context(text: str, start: int, end: int) -> tuple[str, str, str]:
-    """What stands before a phrase in its sentence, the phrase, and what follows. A phrase alone hides a negation.
+def quotations(text: str, phrases: Iterable[tuple[int, int]]) -> list[Quotation]:
+    """Phrases with the words around them in their sentence, since a phrase alone hides a negation.
 
-    >>> in_context("Stable. No sign of\\npneumonia today. Home soon.", 19, 28)
-    ('No sign of ', 'pneumonia', ' today.')
+    Neighbours share one quotation, which stands where the first of them was given.
+
+    >>> [quote.parts for quote in quotations("Stable. No sign of\\npneumonia today. Home.", [(19, 28), (11, 15)])]
+    [['No ', 'sign', ' of ', 'pneumonia', ' today.']]
     """
+    given, groups = list(phrases), list[list[tuple[int, int]]]()
+    for start, end in sorted(set(given)):
+        gap = text[groups[-1][-1][1] : start] if groups and 0 <= start - groups[-1][-1][1] <= CONTEXT_AFTER else None
+        if gap is None or _SENTENCE_END.search(gap):
+            groups.append([])
+        groups[-1].append((start, end))
+    groups.sort(key=lambda group: min(map(given.index, group)))
+    return [Quotation(group, _parts(text, [edge for phrase in group for edge in phrase])) for group in groups]
+
+
+def _parts(text: str, edges: list[int]) -> list[str]:
+    start, end = edges[0], edges[-1]
     *earlier, before = _SENTENCE_END.split(text[max(start - CONTEXT_BEFORE, 0) : start])
     after, *later = _SENTENCE_END.split(text[end : end + CONTEXT_AFTER])
     if not earlier and start > CONTEXT_BEFORE:
         before = "\N{HORIZONTAL ELLIPSIS}" + re.sub(r"^\S*\s+", "", before)
     if not later and end + CONTEXT_AFTER < len(text):
         after = re.sub(r"\s+\S*$", "", after) + "\N{HORIZONTAL ELLIPSIS}"
-    before, phrase, after = (re.sub(r"\s+", " ", part) for part in (before, text[start:end], after))
-    return before.lstrip(), phrase, after.rstrip()
+    inner = (text[first:last] for first, last in pairwise(edges))
+    return [re.sub(r"\s+", " ", part) for part in (before.lstrip(), *inner, after.rstrip())]

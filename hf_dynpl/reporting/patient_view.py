@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from hf_dynpl.models.provenance import usual_rates
 from hf_dynpl.models.wording import against_usual, unread_part
-from hf_dynpl.reporting.note_marks import Span, in_context, marked_blocks
+from hf_dynpl.reporting.note_marks import Span, marked_blocks, quotations
 from hf_dynpl.reporting.pages import asset, environment
 from hf_dynpl.reporting.problem_lists import problem_lists
 
@@ -79,34 +79,32 @@ def _risks_and_problems(
     if "problems" in result:
         lists = problem_lists(config, result, top_k)
         places = {place for each in lists for place in each.listed} if lists else range(len(result["problems"]))
-        shown = {place: result["problems"][place] for place in sorted(places)}
+        shown = {place: _quoted(note, result["problems"][place]) for place in sorted(places)}
         sizes = [abs(size) for problem in shown.values() for size in problem["contribution"].values()]
         sizes += [abs(each.rest) for each in lists if math.isfinite(each.rest)]
         # One scale for all outcomes, on which a slight effect never fills the column.
-        context |= {"lists": lists, "scale": max([1, *sizes]), "problems": _with_quotes(note, shown)}
+        context |= {"lists": lists, "scale": max([1, *sizes]), "problems": shown}
     elif "evidence" in result:
-        shown = {place: {"evidence": [span], **span} for place, span in enumerate(result["evidence"])}
-        context["phrases"] = _with_quotes(note, shown)
+        shown = {place: _quoted(note, {"evidence": [span], **span}) for place, span in enumerate(result["evidence"])}
+        context["phrases"] = shown
     else:
         return context | {"ignored": result.get("ignored_codes", [])}
     spans = [
-        Span(span["start"], span["end"], place, number)
+        Span(start, end, place, number)
         for place, problem in shown.items()
-        for number, span in enumerate(problem["evidence"])
+        for number, quote in enumerate(problem["quotes"])
+        for start, end in quote.phrases
     ]
     return context | {"spans": spans}
 
 
-def _with_quotes(note: str, problems: dict[int, dict[str, Any]]) -> dict[int, dict[str, Any]]:
-    return {
-        place: problem | {"quotes": [in_context(note, span["start"], span["end"]) for span in problem["evidence"]]}
-        for place, problem in problems.items()
-    }
+def _quoted(note: str, problem: dict[str, Any]) -> dict[str, Any]:
+    return problem | {"quotes": quotations(note, ((span["start"], span["end"]) for span in problem["evidence"]))}
 
 
 def _differential(config: Any, diagnoses: list[dict[str, Any]]) -> list[dict[str, Any]]:
     rows = config.provenance.get("rows", {}).get("train")
-    counts = dict(zip(config.problem_codes, config.problem_counts or (), strict=False)) if rows else {}
+    counts = dict(zip(config.problem_codes, config.problem_counts, strict=True)) if rows else {}
     return [item | {"usual": counts[item["code"]] / rows if counts else None} for item in diagnoses]
 
 

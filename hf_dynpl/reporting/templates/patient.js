@@ -30,7 +30,7 @@ window.hfdPatient ??= (() => {
     for (const other of all(view, ".problem")) {
       const chosen = other.dataset.problem === problem;
       other.classList.toggle("chosen", chosen);
-      other.querySelector(".name")?.setAttribute("aria-pressed", chosen);
+      other.querySelector(".choose")?.setAttribute("aria-pressed", chosen);
       all(other, ".quote").forEach((button, index) => {
         if (chosen && index === number) button.setAttribute("aria-current", "true");
         else button.removeAttribute("aria-current");
@@ -40,8 +40,10 @@ window.hfdPatient ??= (() => {
     quotes.forEach((_, index) => marksOf(view, problem, index).forEach((mark) => mark.classList.add("chosen")));
     const marks = marksOf(view, problem, number), name = row.querySelector(".name")?.textContent;
     marks.forEach((mark) => mark.classList.add("current"));
-    const place = quotes.length ? `Evidence ${number + 1} of ${quotes.length}` : "No evidence";
+    const place = ["No evidence", "Evidence"][quotes.length] ?? `Evidence ${number + 1} of ${quotes.length}`;
     view.querySelector(".showing").textContent = name ? `${place} for ${name}` : row.querySelector("b").textContent;
+    // In a narrow view the note has just come up over the list, and may cover the row.
+    row.scrollIntoView({ block: "nearest" });
     if (marks.length) scrollNote(marks[0]);
   }
 

@@ -116,10 +116,11 @@
     byId("printed").replaceChildren();
     if (document.body.classList.contains("print-one")) return;
     for (const entry of listed) {
-      const view = make("div"), heading = make("h2", "", make("bdi", "", entry.id), " ", make("span", "muted", placeOf(entry)));
+      const view = make("div", "view");
+      const heading = make("h2", "", make("bdi", "", entry.id), " ", make("span", "muted", placeOf(entry)));
       fill(view, entry);
       if (!byId("with-notes").checked) view.querySelector(".note")?.remove();
-      byId("printed").append(make("article", "", heading, view));
+      byId("printed").append(make("article", "", make("header", "", heading), view));
     }
   });
 
