@@ -140,7 +140,7 @@ def interval(values: np.ndarray, lowest: float = 0, highest: float = 1) -> list[
 
 
 def intervals(parts: Mapping[str, Draws]) -> dict[str, dict[str, list[float] | None]]:
-    limits = {"calibration_slope": (-np.inf, np.inf)}
+    limits = {"calibration_slope": (-np.inf, np.inf), "map_gain": (-1, 1)}
     return {
         part: {name: interval(values, *limits.get(name, (0, 1))) for name, values in draws.items()}
         for part, draws in parts.items()

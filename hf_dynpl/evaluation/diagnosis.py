@@ -113,13 +113,14 @@ def evaluate_diagnoses(
         if theirs is not None:
             report["baseline"], drawn = diagnosis_draws(cases, theirs, weights)
             report["gains"] = gains({"diagnoses": ours}, {"diagnoses": drawn})
-        report |= {} if analysis is None else analysis.report(scored)
+        effects, by_size = ({}, {}) if analysis is None else analysis.report(scored, weights)
+        report |= effects
         logits = scored["draw 0"]
     cells = cases.cells(0, cases.support_size)
     report["net_benefit"] = net_benefit_table("diagnoses", cells, logits)
     report["subgroups"], by_group = label_subgroups("diagnoses", cells, logits, cases.groups(), weights)
     if bootstrap:
-        report |= {"bootstrap": bootstrap, "intervals": intervals({"diagnoses": ours} | by_group)}
+        report |= {"bootstrap": bootstrap, "intervals": intervals({"diagnoses": ours} | by_size | by_group)}
     return report | ({"curves": {"diagnoses": curves_of(cells, logits)}} if curves else {})
 
 

@@ -72,14 +72,17 @@ def _slope_draws(labels: np.ndarray, logits: np.ndarray, weights: np.ndarray) ->
     )
     if not (cases[0] < others[1] and others[0] < cases[1]):  # Where a threshold separates the classes, it is infinite.
         return np.full(weights.shape[1], np.nan)
-    sample = slice(None, None, labels.size // _SAMPLE_CELLS + 1)
-    line = np.array(fit_line(labels[sample].ravel(), logits[sample].ravel(), prior=0.01))
-    for _ in range(_NEWTON_STEPS):
-        derivatives = _derivatives(labels, logits, *line)
-        step = _newton_step(derivatives.sum(axis=1))
-        if not np.abs(step).max() > 1e-4:
-            return line[0] + _newton_step(weighted_sums(derivatives, weights))[0]
-        line += step
+    # A fit to some of the rows is a cheap start. Where it is too far off, as with very few cases, all rows give one.
+    for sample in (slice(None, None, labels.size // _SAMPLE_CELLS + 1), slice(None)):
+        line = np.array(fit_line(labels[sample].ravel(), logits[sample].ravel(), prior=0.01))
+        for _ in range(_NEWTON_STEPS):
+            derivatives = _derivatives(labels, logits, *line)
+            step = _newton_step(derivatives.sum(axis=1))
+            if np.abs(step).max() < 1e-4:
+                return line[0] + _newton_step(weighted_sums(derivatives, weights))[0]
+            if not np.abs(step).max() < 1e4:
+                break
+            line += step
     return np.full(weights.shape[1], np.nan)
 
 

@@ -3,22 +3,30 @@
 import numpy as np
 
 CUTOFFS = (1, 5, 10, 30)
-# Bounds the memory of comparing positives with their rows.
-_BLOCK_CELLS = 1 << 22
+# Bounds the memory of sorting rows.
+_BLOCK_CELLS = 1 << 18
 
 
-def _standings(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, ...]:
+def _count(table: np.ndarray, rows: np.ndarray, values: np.ndarray, compare: np.ufunc) -> np.ndarray:
+    """`np.searchsorted` with another row of a sorted table for each value: how many of its cells compare true."""
+    counts, width = np.zeros(len(rows), dtype=np.int64), table.shape[1]
+    for bit in reversed(range(width.bit_length())):
+        tried = np.minimum(counts + (1 << bit), width)
+        counts = np.where(compare(table[rows, tried - 1], values), tried, counts)
+    return counts
+
+
+def _standings(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """For each positive cell: its row; the cells above it; those above or level; and the positives among the latter."""
-    rows, columns = np.nonzero(labels == 1)
-    counts = np.zeros((3, len(rows)), dtype=np.int64)
-    step = max(_BLOCK_CELLS // labels.shape[1], 1)
-    for start in range(0, len(rows), step):
-        block = slice(start, start + step)
-        truth, own = labels[rows[block]], scores[rows[block], columns[block], None]
-        rivals = np.where(truth >= 0, scores[rows[block]], np.nan)
-        reached = rivals >= own
-        counts[:, block] = [cells.sum(axis=1) for cells in (rivals > own, reached, reached & (truth == 1))]
-    return rows, *counts
+    parts, step = [np.empty((4, 0), dtype=np.int64)], max(_BLOCK_CELLS // labels.shape[1], 1)
+    for start in range(0, len(labels), step):
+        truth, keys = labels[start : start + step], -scores[start : start + step]
+        rows, columns = np.nonzero(truth == 1)
+        known, cases = (np.sort(np.where(cells, keys, np.nan)) for cells in (truth >= 0, truth == 1))  # NaN goes last.
+        searches = (known, np.less), (known, np.less_equal), (cases, np.less_equal)
+        counts = [_count(table, rows, keys[rows, columns], compare) for table, compare in searches]
+        parts.append(np.stack([start + rows, *counts]))
+    return np.concatenate(parts, axis=1)
 
 
 def row_metrics(labels: np.ndarray, scores: np.ndarray, cutoffs: tuple[int, ...] = CUTOFFS) -> dict[str, np.ndarray]:

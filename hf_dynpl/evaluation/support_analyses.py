@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from hf_dynpl.evaluation.bootstrap import Draws, mean_draws
 from hf_dynpl.evaluation.metrics import label_aurocs, mean_defined
 from hf_dynpl.evaluation.row_metrics import mean_known, row_metrics, standard_error
 from hf_dynpl.evaluation.score_tables import ScoreTables
@@ -69,20 +70,26 @@ class SupportAnalyses:
             "bin_gains": gains((FREQUENCY_BINS, len(BIN_SET_SIZES), len(cases.orders[0])), binned),
         }
 
-    def report(self, scored: ScoreTables) -> dict[str, Any]:
+    def report(self, scored: ScoreTables, weights: np.ndarray) -> tuple[dict[str, Any], dict[str, Draws]]:
+        """The figures, and the gains in mAP by size in each draw of the patients."""
         baseline = scored["size 0"] if self.baseline is None else self.baseline
+        by_size, draws = {}, {}
+        for size in self.sizes:
+            by_size[str(size)], gains = self._by_size(size, scored[f"size {size}"], baseline)
+            draws[f"by_support_size.{size}"] = mean_draws({"map_gain": gains}, weights)
         return {
             "gains_against": "no support" if self.baseline is None else "baseline",
-            "by_support_size": {
-                str(size): self._by_size(size, scored[f"size {size}"], baseline) for size in self.sizes
-            },
+            "by_support_size": by_size,
             "by_support_frequency": self._by_frequency(scored["bin_gains"]),
             **self._by_code(scored["code_gains"]),
             **({} if self.cases.is_diagnosis else {"copying": self._copying(scored)}),
-        }
+        }, draws
 
-    def _by_size(self, size: int, *both: np.ndarray) -> dict[str, float | None]:
-        """Table 4, on the first draw. A larger set leaves other cells to score, so only the gains compare sizes."""
+    def _by_size(self, size: int, *both: np.ndarray) -> tuple[dict[str, float | None], np.ndarray]:
+        """Table 4 on the first draw, and each row's gain in average precision.
+
+        A larger set leaves other cells to score, so only the gains compare sizes.
+        """
         cells = self.cases.cells(0, size)
         aurocs, base_aurocs = (np.array(label_aurocs(cells, scores), dtype=float) for scores in both)
         precisions, base_precisions = (row_metrics(cells, scores, ())["map"] for scores in both)
@@ -92,7 +99,7 @@ class SupportAnalyses:
             "map": mean_known(precisions),
             "macro_auroc_gain": mean_known(aurocs - base_aurocs),
             "map_gain": mean_known(precisions - base_precisions),
-        }
+        }, precisions - base_precisions
 
     def _by_frequency(self, gains: np.ndarray) -> dict[str, Any]:
         """Figure 4: the rows that have enough codes in a band of frequency are given only codes of that band."""

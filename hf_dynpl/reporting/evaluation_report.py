@@ -7,6 +7,7 @@ from typing import Any
 
 from hf_dynpl.evaluation.curves import FEWEST_ROWS
 from hf_dynpl.models.card_text import SOURCES
+from hf_dynpl.models.provenance import lineage
 from hf_dynpl.reporting.evaluation_report_sections import MOST_SUBGROUPS, Section
 from hf_dynpl.reporting.evaluation_report_tables import Result
 from hf_dynpl.reporting.pages import notices, outcome_title, private_file, render_page
@@ -37,8 +38,8 @@ def render_evaluation_report(runs: Mapping[str, Result]) -> str:
     sentences = notices(*configs)
     if len(sentences) == 1 and any(result["dataset"]["access"] == "synthetic" for result in results):
         sentences.append(SYNTHETIC_TEST_NOTICE)
-    elif len(sentences) > 1 and len(runs) > 1:  # "This model" would name none of them. The table of runs tells which.
-        sentences[1:] = ["A model here learned from synthetic data, so its predictions have no clinical meaning."]
+    elif len(sentences) > 1 and len(runs) > 1:  # The table of runs tells which.
+        sentences = [sentence.replace("This model", "At least one model here") for sentence in sentences]
 
     sections = []
     parts = dict.fromkeys(part for result in results for part in result["curves"])
@@ -71,11 +72,12 @@ def _source(source: str | None, access: str | None) -> str:
 
 def _run(run: int, title: str, result: Result) -> dict[str, Any]:
     record, dataset = result["provenance"], result["dataset"]
+    sources = (_source(r.get("source"), r.get("data_access") or r.get("access")) for r in lineage(record))
     return {
         "title": title,
         "key": run_key(run),
         "model": ", ".join(filter(None, [record.get("model"), record.get("recipe") and f"{record['recipe']} recipe"])),
-        "learned_from": _source(record.get("source"), record.get("data_access") or record.get("access")),
+        "learned_from": ", after ".join(dict.fromkeys(sources)),
         "scored_on": _source(dataset["source"], dataset["access"]),
         "result": result,
     }

@@ -1,13 +1,13 @@
 """What the evaluation report says of one outcome, of the problems or of the diagnoses, for all runs that have it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from hf_dynpl.evaluation.curves import FEWEST_ROWS
 from hf_dynpl.reporting import plots
 from hf_dynpl.reporting.evaluation_report_tables import (
-    HEADLINES,
+    Cell,
     Result,
     Row,
     Table,
@@ -23,6 +23,11 @@ from hf_dynpl.reporting.evaluation_report_tables import (
 from hf_dynpl.reporting.plots_canvas import Plot
 
 MOST_SUBGROUPS, RAISING, LOWERING = 30, 10, 5
+_SUMMARIES = {
+    "outcomes": ("auroc", "auprc"),
+    "problems": ("macro_auroc", "macro_auprc"),
+    "diagnoses": ("macro_auroc", "map"),
+}
 # Each curve's title, the figure that sums it up, and its caption.
 _CURVES = {
     "roc": ("ROC", "auroc", "The grey line is chance."),
@@ -42,20 +47,22 @@ class Section:
         self.figures = {run: figures_of(result, part) for run, result in results.items()}
 
     def summary(self) -> list[Row]:
-        """The first two headline figures, each with its name."""
-        first, second, third = HEADLINES[self.kind][0][:3]
-        names = first, third if self.kind == "problems" else second
-        return [
-            Row(" and ".join(map(figure_title, names)), run, cells_of(result, self.part, self.figures[run], names))
-            for run, result in self.results.items()
-        ]
+        """For the overview: the number of cases, and two ranking figures."""
+        rows, names = [], _SUMMARIES[self.kind]
+        for run, figures in self.figures.items():
+            cases = cell("positives", figures["positives"]) if self.outcome else Cell("")
+            cells = [cases, *cells_of(self.results[run], self.part, figures, names)]
+            rows.append(Row(", ".join(map(figure_title, names)), run, cells))
+        return rows
 
-    def _values(self, name: str | None, runs: Mapping[int, Any]) -> str:
-        if name is None or (name not in next(iter(self.figures.values())) and self.kind == "diagnoses"):
-            return ""
-        name = name if name in next(iter(self.figures.values())) else f"micro_{name}"
-        values = (f"{self.titles[run]}, {cell(name, self.figures[run][name]).text}" for run in runs)
-        return f" {figure_title(name)}: {'; '.join(values)}."
+    def _values(self, name: str | None, runs: Iterable[int]) -> str:
+        """For a plot's alternative text: the figure that sums up each run's curve, where there is one."""
+        figures = next(iter(self.figures.values()))
+        for key in (name, f"micro_{name}"):
+            if key and key in figures:
+                values = (f"{self.titles[run]}, {cell(key, self.figures[run][key]).text}" for run in runs)
+                return f" {figure_title(key)}: {'; '.join(values)}."
+        return ""
 
     def curves(self) -> list[Plot]:
         found = []
@@ -89,10 +96,10 @@ class Section:
             metric, columns = "map", ["rows", "macro_auroc", "unscored_labels", "map"]
         found = {run: self._subgroups_of(result) for run, result in self.results.items()}
         sizes = [(row[columns[0]], key) for rows in found.values() for key, row in rows.items()]
-        largest = dict.fromkeys(key for size, key in sorted(sizes, reverse=True) if size >= FEWEST_ROWS)
-        keys = sorted(list(largest)[:MOST_SUBGROUPS], key=_natural_order)
         if not sizes:
             return None
+        largest = dict.fromkeys(key for size, key in sorted(sizes, reverse=True) if size >= FEWEST_ROWS)
+        keys = sorted(list(largest)[:MOST_SUBGROUPS], key=_natural_order)
         rows, names, points = [], [], dict[int, dict[str, Any]]()
         for key in keys:
             group, _, value = key.partition("=")
@@ -104,10 +111,12 @@ class Section:
                     if row[metric] is not None:
                         points.setdefault(run, {})[names[-1]] = row[metric], bounds_of(result, path, metric)
         title = figure_title(metric)
-        description = f"{title} by subgroup for {self.title}. The table beside it has the figures."
+        has_bars = any(bounds for found in points.values() for _, bounds in found.values())
+        caption = "Bars are 95% intervals, which are too narrow where cases are few." if has_bars else ""
+        description = f"{title} by subgroup for {self.title}. The table that follows has the figures."
         return {
             "table": Table("Subgroup", list(map(figure_title, columns)), rows),
-            "plot": Plot(f"{title} by subgroup", "", description, plots.subgroups(names, points, title))
+            "plot": Plot(f"{title} by subgroup", caption, description, plots.subgroups(names, points, title))
             if points
             else None,
             "left_out": len({key for _, key in sizes}) - len(keys),
@@ -117,11 +126,19 @@ class Section:
         results = {run: result for run, result in self.results.items() if len(result.get("by_support_size", ())) > 1}
         if not results:
             return None
-        sizes = {run: result["by_support_size"] for run, result in results.items()}
         drawn = []
-        for figure, metric in (("map_gain", "mAP"), ("macro_auroc_gain", "macro AUROC")):
-            description = f"Gain in {metric} by the number of codes given. The table below has the figures."
-            drawn.append(Plot(figure_title(figure), "", description, plots.support_gain(sizes, figure, metric)))
+        for name in ("map_gain", "macro_auroc_gain"):
+            gains = {
+                run: {
+                    int(size): (row[name], bounds_of(result, f"by_support_size.{size}", name))
+                    for size, row in result["by_support_size"].items()
+                }
+                for run, result in results.items()
+            }
+            has_bars = any(bounds for found in gains.values() for _, bounds in found.values())
+            title, caption = figure_title(name), "Bars are 95% intervals." if has_bars else "Without intervals."
+            description = f"{title} by the number of codes given. The table below has the figures."
+            drawn.append(Plot(title, caption, description, plots.support_gain(gains, title)))
         against = {run: result["gains_against"] for run, result in results.items()}
         return {"plots": drawn, "table": support_table(results), "against": against}
 

@@ -52,6 +52,9 @@ class Table:
     columns: list[str]
     rows: list[Row]
 
+    def has_intervals(self, column: int) -> bool:
+        return any(row.cells[column].interval for row in self.rows)
+
 
 def figure_title(name: str) -> str:
     """
@@ -66,7 +69,7 @@ def cell(name: str, value: float | None, bounds: Sequence[float] | None = None) 
     if value is None or isinstance(value, int):
         return Cell("undefined" if value is None else f"{value:,}")
     digits = (
-        2 if name == "calibration_slope" else 4 if name.removesuffix("_gain") in _SMALL and abs(value) < 0.01 else 3
+        2 if name == "calibration_slope" else 4 if name.removesuffix("_gain") in _SMALL and 0 < abs(value) < 0.01 else 3
     )
     sign = "+" if name.endswith("gain") else ""
     text, *ends = (f"{number:{sign}z.{digits}f}".replace("-", "\N{MINUS SIGN}") for number in (value, *(bounds or ())))

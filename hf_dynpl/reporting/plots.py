@@ -18,6 +18,11 @@ def _line(axes: Axes, run: int, x: Sequence[float], y: Sequence[float], **option
     axes.plot(x, y, markevery=(0.03 + 0.07 * run % 0.2, 0.2), **run_style(run), **options)
 
 
+def _offset(place: int, runs: int) -> float:
+    """Within -0.4 and 0.4, so that the runs' intervals stand side by side."""
+    return 0.8 * ((place + 0.5) / runs - 0.5)
+
+
 def roc(curves: ByRun) -> str:
     def draw(axes: Axes) -> None:
         axes.plot([0, 1], [0, 1], **REFERENCE)
@@ -80,7 +85,7 @@ def subgroups(names: Sequence[str], figures: ByRun, metric: str) -> str:
         for place, (run, found) in enumerate(figures.items()):
             look = run_style(run) | {"linestyle": "none", "clip_on": False}
             for name, (value, bounds) in found.items():
-                height = names.index(name) + 0.8 * ((place + 0.5) / len(figures) - 0.5)
+                height = names.index(name) + _offset(place, len(figures))
                 axes.plot(bounds or [value] * 2, [height] * 2, color=look["color"], linewidth=1.2)
                 axes.plot(value, height, **look)
         axes.set_yticks(range(len(names)), map(tick_label, names))
@@ -89,19 +94,23 @@ def subgroups(names: Sequence[str], figures: ByRun, metric: str) -> str:
         axes.grid(False, axis="y")
         axes.grid(True, axis="y", which="minor")
         low, high = axes.get_xlim()
-        axes.set(xlabel=metric, xlim=(max(low, 0), min(high, 1)), ylim=(len(names) - 0.5, -0.5))
+        axes.set(xlabel=metric, xlim=(max(min(low, high - 0.15), 0), min(high, 1)), ylim=(len(names) - 0.5, -0.5))
         axes.locator_params(axis="x", nbins=5)
 
     return image(draw, (4.4, 0.7 + len(names) * max(0.32, 0.12 * len(figures))))
 
 
-def support_gain(sizes: ByRun, figure: str, metric: str) -> str:
+def support_gain(gains: ByRun, title: str) -> str:
+    """`gains` has, for each run and size, the gain and its interval or None."""
+
     def draw(axes: Axes) -> None:
         axes.axhline(0, **REFERENCE)
-        for run, found in sizes.items():
-            gains = np.array([row[figure] for row in found.values()], dtype=float)
-            axes.plot([int(size) for size in found], 100 * gains, **run_style(run))
+        for place, (run, found) in enumerate(gains.items()):
+            look, sizes = run_style(run), np.array(list(found)) + _offset(place, len(gains)) / 3
+            axes.plot(sizes, np.array([gain for gain, _ in found.values()], dtype=float), **look)
+            ends = np.array([bounds or (np.nan, np.nan) for _, bounds in found.values()])
+            axes.vlines(sizes, *ends.T, color=look["color"], linewidth=1)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.set(xlabel="Codes given", ylabel=f"Gain in {metric}, points")
+        axes.set(xlabel="Codes given", ylabel=title)
 
     return image(draw)

@@ -3,8 +3,11 @@ import json
 import numpy as np
 import pytest
 import torch
-from sklearn.metrics import average_precision_score, ndcg_score, roc_auc_score
+from scipy.special import expit
+from sklearn.metrics import average_precision_score, brier_score_loss, f1_score, ndcg_score, roc_auc_score
 
+from hf_dynpl.evaluation import score_tables
+from hf_dynpl.evaluation.bootstrap import interval, split_weights
 from hf_dynpl.evaluation.diagnosis import evaluate_diagnoses, score_diagnoses
 from hf_dynpl.evaluation.diagnosis_figures import diagnosis_metrics
 from hf_dynpl.evaluation.row_metrics import row_metrics
@@ -67,6 +70,48 @@ def test_the_figures_are_scikit_learns_on_full_passes_and_each_note_is_encoded_o
     assert figures["map_se"] == pytest.approx(np.std(maps, ddof=1) / 5**0.5)
     assert result["by_support_size"]["2"]["map"] == pytest.approx(maps[0])
     json.dumps(result, allow_nan=False)
+
+
+def test_intervals_gains_and_subgroups_are_scikit_learns_on_the_drawn_patients():
+    model, other, examples = make_model(), make_model("text-only"), make_examples(24)
+    options = {"support_size": 2, "draws": 2}
+    result = evaluate_diagnoses(model, examples, **options, bootstrap=4, baseline=(other, examples))
+    cases, theirs = Cases(model.config, examples, **options), full_passes(other, examples, range(24), [[]] * 24)
+    sets = [[cases.support(case, draw, 2) for case in range(24)] for draw in range(2)]
+    ours = [full_passes(model, examples, range(24), drawn) for drawn in sets]
+
+    def figures(draw, scores, rows):
+        cells, scores = cases.cells(draw, 2)[rows], scores[rows]
+        truth, risks = cells[cells >= 0], expit(scores[cells >= 0])
+        pooled = brier_score_loss(truth, risks), f1_score(truth, risks >= 0.5)
+        return plain_auroc(cells, scores), plain_map(cells, scores), *pooled
+
+    resampled = [np.repeat(range(24), counts.astype(int)) for counts in split_weights(cases.patients(), 4, 0).T]
+    first, second = (
+        np.mean([[figures(draw, scores[draw], rows) for rows in resampled] for draw in range(2)], axis=0).T
+        for scores in (ours, [theirs] * 2)
+    )
+    for name, values, base in zip(("macro_auroc", "map", "brier", "micro_f1"), first, second, strict=True):
+        assert result["diagnoses"][name] == pytest.approx(values[0], abs=1e-5)
+        assert result["intervals"]["diagnoses"][name] == pytest.approx(interval(values), abs=1e-5)
+        assert result["gains"][f"diagnoses.{name}"]["interval"] == pytest.approx(interval(values - base, -1), abs=1e-5)
+    ward = result["subgroups"]["diagnoses.ward=b"]
+    assert (ward["rows"], ward["macro_auroc"], ward["map"]) == pytest.approx((8, *figures(0, ours[0], np.s_[::3])[:2]))
+
+
+def test_a_label_without_a_case_is_counted():
+    model = make_model(problem_codes=[*CODES[:-1], "unseen"])
+    result = evaluate_diagnoses(model, make_examples(), support_size=1, bootstrap=0, analyses=False)
+    assert (result["diagnoses"]["labels"], result["diagnoses"]["unscored_labels"]) == (LABELS, 1)
+    assert "intervals" not in result
+
+
+def test_scores_that_wait_on_disk_give_the_same_figures(monkeypatch):
+    model, examples = make_model(), make_examples(20)
+    monkeypatch.setattr("hf_dynpl.evaluation.diagnosis.BATCH_ROWS", 7)
+    expected = evaluate_diagnoses(model, examples, draws=2, bootstrap=0)
+    monkeypatch.setattr(score_tables, "MEMORY_BYTES", 1000)
+    assert evaluate_diagnoses(model, examples, draws=2, bootstrap=0) == expected
 
 
 def test_draws_depend_on_the_row_and_the_seed_alone():
