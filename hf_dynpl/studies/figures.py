@@ -87,7 +87,7 @@ def _plain(
 def _ranked(
     table: Table, labels: dict[str, Any], found: list[dict], runs: list[Result], theirs: dict[str, PublishedFigure]
 ) -> Iterator[Figure]:
-    """Every code, from the highest mean down. Only a code that all runs have gets a place, as the others are noisier."""
+    """Every code, from the highest mean down. Only a code that all runs have gets a place: others are noisier."""
     metrics, found = KINDS[table.kind].metrics, list(filter(None, found))
     if not found:
         yield from (Figure(labels | {"place": "", "code": "", "name": ""}, m, [], runs, None, None) for m in metrics)

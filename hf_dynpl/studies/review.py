@@ -41,7 +41,7 @@ def confident_false_positives(labels: np.ndarray, logits: np.ndarray, thresholds
 
 
 def stratified_sample(risks: np.ndarray, sizes: ReviewSizes, seed: int) -> list[tuple[int, str, int]]:
-    """Rows, each with its stratum and that stratum's size. They are shuffled, so their order tells a reviewer nothing."""
+    """Rows, each with its stratum and that stratum's size. Shuffled, so their order tells a reviewer nothing."""
     rng, order = np.random.default_rng(seed), np.argsort(-risks, kind="stable")
     cut = math.ceil(round(sizes.top_share * len(risks), 9))
     sample = []
@@ -78,7 +78,7 @@ def export_review(
     out: str | os.PathLike,
     *,
     outcome: str | None = None,
-    sizes: ReviewSizes = ReviewSizes(),  # noqa: B008
+    sizes: ReviewSizes = ReviewSizes(),
     baseline: Any = None,
     split: str = "test",
     seed: int = 0,

@@ -15,7 +15,7 @@ CONTENTS = {
     "`yes` or `no` under `patient_has_problem`.",
     "sample.csv": "The sampled rows, in random order. Read the note and then the case's list, and rate from 1 "
     "(strongly disagree) to 5 (strongly agree) whether the list shows what matters for this patient's risk.",
-    "problem_lists.csv": "Each case's most probable problems, with their importance for the outcome and their evidence.",
+    "problem_lists.csv": "Each case's most probable problems, with their importance for the outcome and evidence.",
     "baseline_phrases.csv": "Each case's most attended phrases in the baseline, to be rated in the same way.",
     "key.csv": "**Not for reviewers.** Each case's stratum and true outcome, and how many rows it stands for.",
     "notes": "The notes. A sheet's `start` and `end` count their characters.",

@@ -40,10 +40,6 @@ class DatasetChangedError(ValueError):
     """No further run can belong to this study."""
 
 
-class _FailedEarlier(ValueError):
-    pass
-
-
 def _write_json(file: Path, value: Any) -> None:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = file.with_suffix(".part")
@@ -114,7 +110,7 @@ class Runner:
         if (model / CONFIG_NAME).exists():
             return model
         if earlier := self._failures.get(run.name) or self._final_failure(run):
-            raise _FailedEarlier(earlier)
+            raise ValueError(earlier)
         parent = {"init_from": str(self._needed(run.parent))} if run.parent else {}
         _write_json(folder / "options.json", run.options | parent)
         (folder / FAILURE).unlink(missing_ok=True)

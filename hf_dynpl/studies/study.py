@@ -14,6 +14,7 @@ from hf_dynpl.processes import launched_processes
 from hf_dynpl.studies.config import Study
 from hf_dynpl.studies.figures import Results
 from hf_dynpl.studies.plan import Plan
+from hf_dynpl.studies.reports import write_reports
 from hf_dynpl.studies.runner import Runner
 from hf_dynpl.studies.tables import PAGE, write_tables
 
@@ -60,6 +61,8 @@ def run_study(study: Study, out: str | os.PathLike) -> Results:
 def _write(out: Path, plan: Plan, results: Results, with_reports: bool = False) -> None:
     with staged_folder(out / RESULTS, PAGE) as folder:
         write_tables(folder, plan, results)
+        if with_reports:
+            write_reports(folder / "reports", results)
 
 
 @contextmanager
