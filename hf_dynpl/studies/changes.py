@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from dataset_builders import read_manifest
+from hf_dynpl.models.provenance import without_paths
 from hf_dynpl.studies.config import Study, joined, underscored
 from hf_dynpl.studies.shapes import as_names, as_numbers
 from hf_dynpl.training.arguments import reject_unknown, split_names
@@ -78,7 +79,7 @@ def _datasets(study: Study, given: Sequence[str]) -> dict[str, Path]:
         datasets[name] = Path(path)
     if left := [name for name in names if name not in datasets]:
         logger.info("No --dataset was given for %s, so its runs are left out.", " or ".join(left))
-    return datasets
+    return {name: datasets[name] for name in names or datasets if name in datasets}
 
 
 def _set(study: Study, setting: str) -> None:
@@ -96,4 +97,4 @@ def _set(study: Study, setting: str) -> None:
     else:
         for options in (study.train, *(own for own in study.models.values() if change.keys() <= own.keys())):
             options.update(change)
-    study.changes.append(setting)
+    study.changes.append(f"{name}={without_paths(text)}")  # The tables get passed around.

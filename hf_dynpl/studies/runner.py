@@ -76,8 +76,9 @@ class Runner:
             logger.error("Failed: %s", _message(error), exc_info=not is_explained)
             return Result(error=_message(error))
         finally:
-            gc.collect()
-            torch.cuda.empty_cache()
+            if torch.cuda.is_initialized():  # The next run needs the memory, and a Trainer refers to itself.
+                gc.collect()
+                torch.cuda.empty_cache()
         _write_json(self.runs / job.file, figures)
         return Result(figures)
 

@@ -146,7 +146,9 @@ class Grid:
             del run.options["init_from"]
             run.parent = self.relative(run, str(parent))
         deciding = {key: self._content(key, value) for key, value in run.options.items() if key not in INCIDENTAL}
-        key = digest([deciding, manifest.fingerprint, manifest.access, run.parent and run.parent.name, hf_dynpl.__version__])
+        key = digest(
+            [deciding, manifest.fingerprint, manifest.access, run.parent and run.parent.name, hf_dynpl.__version__]
+        )
         run.name = f"{options['model']}-fold{fold}-seed{seed}-{key}"
         return self.runs.setdefault(run.name, run)
 

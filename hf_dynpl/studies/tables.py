@@ -14,7 +14,7 @@ from hf_dynpl.studies.sheets import markdown_table, text, write_csv
 
 PAGE = "tables.md"
 RUNS = "study.runs.csv"  # No table's name has a dot.
-SYNTHETIC = "**Synthetic data.** No real patient is in {}, and its figures say nothing about real ones."
+SYNTHETIC = "**Synthetic data.** No real patient is in the dataset {}. Its figures say nothing about real ones."
 METRICS = {"map": "mAP", "map_gain": "gain in mAP", "rank": "frequency rank"}
 COUNTS = ("rank", "rows", "known", "positives", "labels")
 
@@ -64,9 +64,11 @@ def _introduction(plan: Plan, results: Results, has_published: bool) -> list[str
         for name, manifest in manifests.items()
     ]
     parts.append(markdown_table(["dataset", "data", "task", "rows", "split", "built with", "folds", "digest"], rows))
+    recipes = sorted({job.run.options.get("recipe", "default") for job in results})
     parts.append(
         f"Figures are means on the {plan.split} split ± the sample standard deviation over folds and seeds "
-        f"({', '.join(map(str, study.seeds))}). Made by hf-dynpl {hf_dynpl.__version__}."
+        f"({', '.join(map(str, study.seeds))}). Made by hf-dynpl {hf_dynpl.__version__} with the "
+        f"{' or '.join(recipes)} recipe."
     )
     if study.changes:
         parts.append(f"Changed from the study's file by --set: {text('; '.join(study.changes))}.")

@@ -3,7 +3,8 @@
 #   hf-dynpl study train_scripts/studies/dynpl.yaml --dataset icu --out dynpl-study \
 #       --set phecode_map=phecode_icd9_rolled.csv --set phecode_definitions=phecode_definitions1.2.csv
 title: Dynamic problem lists
-dataset: icu
+datasets:
+  icu: icu
 
 models:
   cnn-max:

@@ -13,6 +13,7 @@ from hf_dynpl.studies.changes import change_study
 from hf_dynpl.studies.config import read_study
 from hf_dynpl.studies.figures import table_figures
 from hf_dynpl.studies.plan import Plan
+from hf_dynpl.studies.reports import report_pages
 from hf_dynpl.studies.runner import Result
 from tests.hf_dynpl.studies.outputs import SHIPPED, read_csv, relabelled
 
@@ -37,7 +38,7 @@ def mimic(tmp_path_factory):
 
 
 def test_the_dynpl_papers_tables(mimic, cli, tmp_path):
-    command = ["study", SHIPPED / "dynpl.yaml", "--dataset", mimic / "icu", "--out", tmp_path, "--folds", "0,1"]
+    command = ["study", SHIPPED / "dynpl.yaml", "--dataset", mimic / "icu", "--out", tmp_path, "--folds", "2,4"]
     command += ["--problems", ROLLED, "--outcomes", "readmission_30d", "--set", "evaluate.bootstrap=20"]
     command += settings(max_steps=2, gate_threshold=0, min_code_count=5, phecode_map=mimic / "phecodes.csv")
     command += ["--set", "lstm-attn.model_config={max_tokens: 50}"]
@@ -64,9 +65,11 @@ def test_the_dynpl_papers_tables(mimic, cli, tmp_path):
 
     files = [row["file"] for row in read_csv(tmp_path / "results/study.runs.csv") if row["model"] == "dynpl"]
     models = [(tmp_path / file).parent / "model" for file in files]
-    evaluations = [json.loads(cli("evaluate", m, "--dataset", mimic / "icu", "--json").out) for m in models]
+    evaluations = [
+        json.loads(cli("evaluate", m, "--dataset", mimic / "icu", "--json", "--bootstrap=0").out) for m in models
+    ]
     aurocs = [evaluation["outcomes"]["readmission_30d"]["auroc"] for evaluation in evaluations]
-    assert [evaluation["fold"] for evaluation in evaluations] == [0, 1]
+    assert [evaluation["fold"] for evaluation in evaluations] == [2, 4]
     assert (float(tables[3][0]["mean"]), float(tables[3][0]["deviation"])) == (fmean(aurocs), stdev(aurocs))
     assert f"| {fmean(aurocs):.3f} ± {stdev(aurocs):.3f} |" in done.out
 
@@ -75,12 +78,18 @@ def test_the_dynpl_papers_tables(mimic, cli, tmp_path):
     means = {code: fmean(fold[code] for fold in weights) for code in weights[0].keys() & weights[1].keys()}
     assert (tables[6][0]["code"], float(tables[6][0]["mean"])) == max(means.items(), key=lambda item: item[1])
     assert not (tmp_path / ".hf-dynpl-shared").exists()
-    assert len(list((tmp_path / "results/reports").glob("*.html"))) == 2
+    pages = sorted((tmp_path / "results/reports").iterdir())
+    assert [page.name for page in pages[:2]] == [
+        "01-icu-readmission_30d-fold2-seed42.html",
+        "02-icu-none-fold2-seed42.html",
+    ]
+    assert len(pages) == 4 and f"oracle / {ROLLED}" in pages[0].read_text()
+    assert str(mimic) not in done.out
 
 
 def test_the_support_set_papers_tables(mimic, cli, tmp_path):
     command = ["study", SHIPPED / "support-sets.yaml", "--out", tmp_path, "--set", "evaluate.draws=2"]
-    command += ["--dataset", mimic / "readmission", "--dataset", mimic / "admission"]
+    command += ["--dataset", mimic / "readmission", "--dataset", mimic / "admission", "--set", "evaluate.bootstrap=0"]
     small = "{fusion_size: 32, num_layers: 1, num_heads: 2}"
     done = cli(*command, *settings(encoder="tiny", max_steps=1, per_device_train_batch_size=4, model_config=small))
     assert done.status == 0, done.err
@@ -93,7 +102,7 @@ def test_the_support_set_papers_tables(mimic, cli, tmp_path):
     gains = [float(row["mean"]) for row in table5 if row["metric"] == "map_gain"]
     assert gains == sorted(gains, reverse=True) and gains[0] > gains[-1]
     assert done.out.partition("## Table 5")[2].count("ccs:") == 10
-    assert "†" not in done.out
+    assert "†" not in done.out and len(list((tmp_path / "results/reports").iterdir())) == 2
 
 
 @pytest.mark.parametrize(
@@ -109,6 +118,8 @@ def test_every_published_figure_finds_its_cell_on_real_mimic_iii_only(file, task
         study = read_study(SHIPPED / f"{file}.yaml")
         plan = Plan(change_study(study, datasets=datasets, settings=[f"phecode_map={mimic / 'phecodes.csv'}"]))
         assert len(plan.grid.runs) == runs
+        pages = dict(report_pages({job: Result({"curves": {}}) for job in plan.jobs if job.options["curves"]}))
+        assert sum(map(len, pages.values())) == runs and max(map(len, pages.values())) <= 8
         results = dict.fromkeys(plan.jobs, Result())
         return {table: sum(bool(f.published) for f in table_figures(plan, table, results)) for table in figures}
 

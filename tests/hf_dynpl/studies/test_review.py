@@ -45,7 +45,9 @@ def test_the_sheets_hold_what_the_pipeline_says(cli, toy_model, toy_dataset, und
     pipe = hf_dynpl.pipeline(toy_model)
     rows = {f"'{row['id']}": row for row in hf_dynpl.load_dataset(undercoded)["test"] if row["text"]}
     results = dict(zip(rows, pipe([row["text"] for row in rows.values()], top_k=None), strict=True))
-    uncoded = [p["probability"] for key in rows for p in results[key]["problems"] if p["code"] not in rows[key]["codes"]]
+    uncoded = [
+        p["probability"] for key in rows for p in results[key]["problems"] if p["code"] not in rows[key]["codes"]
+    ]
     listed = read_csv(out / "false_positives.csv")
     assert [float(row["probability"]) for row in listed] == pytest.approx(sorted(uncoded, reverse=True)[:50], abs=1e-5)
     for row in listed:
