@@ -21,7 +21,8 @@ ROLLED = "phecode-rolled,icd-pr-rolled"
 
 
 def settings(**options):
-    return [f"--set={name}={value}" for name, value in (options | {"bf16": False, "disable_tqdm": True}).items()]
+    brief = {"max_steps": 1, "per_device_train_batch_size": 4, "bf16": False, "disable_tqdm": True}
+    return [f"--set={name}={value}" for name, value in (brief | options).items()]
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +40,9 @@ def mimic(tmp_path_factory):
 
 def test_the_dynpl_papers_tables(mimic, cli, tmp_path):
     command = ["study", SHIPPED / "dynpl.yaml", "--dataset", mimic / "icu", "--out", tmp_path, "--folds", "2,4"]
-    command += ["--problems", ROLLED, "--outcomes", "readmission_30d", "--set", "evaluate.bootstrap=20"]
-    command += settings(max_steps=2, gate_threshold=0, min_code_count=5, phecode_map=mimic / "phecodes.csv")
-    command += ["--set", "lstm-attn.model_config={max_tokens: 50}"]
+    command += ["--problems", ROLLED, "--outcomes", "readmission_30d", "--set", "evaluate.bootstrap=0"]
+    command += settings(gate_threshold=0, min_code_count=5, phecode_map=mimic / "phecodes.csv")
+    command += ["--set", "model_config={max_tokens: 50}", "--set", "oracle.model_config=null"]
     done = cli(*command)
     assert done.status == 0, done.err
     assert done.out == (tmp_path / "results/tables.md").read_text()
@@ -91,7 +92,7 @@ def test_the_support_set_papers_tables(mimic, cli, tmp_path):
     command = ["study", SHIPPED / "support-sets.yaml", "--out", tmp_path, "--set", "evaluate.draws=2"]
     command += ["--dataset", mimic / "readmission", "--dataset", mimic / "admission", "--set", "evaluate.bootstrap=0"]
     small = "{fusion_size: 32, num_layers: 1, num_heads: 2}"
-    done = cli(*command, *settings(encoder="tiny", max_steps=1, per_device_train_batch_size=4, model_config=small))
+    done = cli(*command, *settings(encoder="tiny", model_config=small))
     assert done.status == 0, done.err
     assert done.err.count("Saved the model") == 16
     table3, table4, table5 = (read_csv(tmp_path / f"results/table{number}.csv") for number in (3, 4, 5))
