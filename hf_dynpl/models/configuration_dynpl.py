@@ -1,11 +1,13 @@
 """The config of DynPL (Lovelace et al. 2020)."""
 
+from dataclasses import field
 from typing import Any
 
 from huggingface_hub.dataclasses import strict
 
 from .configuration_encoder import ClinicalEncoderConfig
 from .configuration_outcomes import OutcomeConfig
+from .scopes import ROLES
 
 _OF_CONVOLUTIONS = ("embedding_size", "num_filters", "kernel_sizes", "embedding_dropout")
 _OF_ENCODERS = ("window_size", "window_prefix", "window_suffix", "encoder_dropout")
@@ -20,15 +22,23 @@ class DynPLConfig(OutcomeConfig, ClinicalEncoderConfig):
 
     Args:
         problem_loss_weight: The weight of the mean problem loss beside the mean outcome loss.
+        mark_scopes: Whether a word's vector depends on its being negated or about a relative.
+        scope_cues: The phrases that tell so: for each role in `scopes.ROLES`, token ids joined by spaces.
     """
 
     model_type = "dynpl"
 
     problem_loss_weight: float | int = 1.0
+    mark_scopes: bool = False
+    scope_cues: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.max_windows is not None:
             raise ValueError("max_windows does not apply to DynPL, which keeps a note's end. Set max_tokens instead.")
+        if self.mark_scopes and self.encoder_config is not None:
+            raise ValueError("mark_scopes does not apply to DynPL with an encoder, which reads context. Leave it out.")
+        if unknown := sorted(self.scope_cues.keys() - ROLES):
+            raise ValueError(f"scope_cues has no role {unknown[0]!r}. Choose from: {', '.join(ROLES)}.")
         usual: Any
         if self.encoder_config is None:
             kind, unused, usual = "without", _OF_ENCODERS, ClinicalEncoderConfig()

@@ -26,7 +26,7 @@ def find_evidence(
     """
     widths, queries = np.array(extractor.config.kernel_sizes), extractor.scaled_queries()
     found: list[list[tuple[np.ndarray, np.ndarray, np.ndarray]]] = [[] for _ in problems]
-    for chunk in notes.chunks(extractor.reach) if limit else ():
+    for chunk in extractor.chunks(notes) if limit else ():
         features, rows, _, sizes = extractor.distinct_ngrams(chunk, compute_dtype(extractor.queries.weight))
         tokens, kinds = np.divmod(rows, len(widths))
         remaining = chunk.remaining[tokens]
@@ -66,10 +66,14 @@ def _choose(weights: list[float], firsts: list[int], lengths: list[int], ids: np
 
 
 def choose_spans(candidates: Iterable[tuple[Hashable, Span]], limit: int) -> list[Span]:
-    """The strongest spans that do not overlap. Each comes with its wording, and the first of one wording stays."""
+    """The strongest spans that do not overlap. Each comes with its wording, and the first of one wording stays.
+
+    A later one replaces it if it is stronger beyond rounding, as where the first is negated.
+    """
     phrases: dict[Hashable, Span] = {}
     for wording, span in candidates:
-        phrases.setdefault(wording, span)
+        if wording not in phrases or span[2] > 1.02 * phrases[wording][2]:
+            phrases[wording] = span
     spans: list[Span] = []
     for span in sorted(phrases.values(), key=lambda span: -span[2])[: CANDIDATES_PER_SPAN * limit]:
         if all(span[0] > last or span[1] < first for first, last, _ in spans):

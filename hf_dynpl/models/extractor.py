@@ -1,12 +1,16 @@
 """DynPL's problem extraction (section 4.3 of the paper), on packed notes."""
 
+from collections.abc import Iterator
+
 import torch
 from torch import nn
 
+from .configuration_dynpl import DynPLConfig
 from .configuration_outcomes import OutcomeConfig
 from .label_attention import attend, merge_pieces, scale_queries
 from .ngrams import NgramEncoder
 from .packing import Chunk, PackedNotes
+from .scopes import Scopes
 
 
 class NgramAttention(NgramEncoder):
@@ -43,9 +47,21 @@ class NgramAttention(NgramEncoder):
 class ProblemExtractor(NgramAttention):
     """One attention head and one score a problem."""
 
-    def __init__(self, config: OutcomeConfig) -> None:
+    def __init__(self, config: DynPLConfig) -> None:
         super().__init__(config, len(config.problem_codes))
         self.readouts = nn.Linear(config.num_filters, len(config.problem_codes))
+        self.scopes = Scopes(config.scope_cues, config.embedding_size) if config.mark_scopes else None
+
+    def chunks(self, notes: PackedNotes) -> Iterator[Chunk]:
+        if self.scopes is None:
+            return super().chunks(notes)
+        if notes.marked is None:
+            marked_ids = self.scopes.mark(notes.token_ids, notes.lengths, len(self.embeddings.weight))
+            notes.marked = PackedNotes(marked_ids, notes.lengths, keep_tokens=notes.keep_tokens)
+        return super().chunks(notes.marked)
+
+    def word_vectors(self, chunk: Chunk) -> torch.Tensor:
+        return super().word_vectors(chunk) if self.scopes is None else self.scopes(self.embeddings, chunk.token_ids)
 
     def heads(self) -> tuple[torch.Tensor, torch.Tensor]:
         return self.scaled_queries(), self.readouts.weight

@@ -16,6 +16,7 @@ from .modeling_base import known_label_loss
 from .modeling_outcomes import OutcomeLayer, OutcomeModel
 from .packing import PackedNotes
 from .pipeline_problem_list import ProblemListPipeline
+from .scopes import STARTING_SCALE, Scopes
 from .windowed_encoder import WindowedEncoder
 
 
@@ -55,6 +56,9 @@ class DynPLModel(OutcomeModel):
         super()._init_weights(module)
         if isinstance(module, DynPLModel):
             initialization.constant_(module.problem_thresholds, 0.5)
+        elif isinstance(module, Scopes):
+            initialization.constant_(module.scale, STARTING_SCALE)
+            initialization.zeros_(module.shift)
 
     def freeze_as_configured(self) -> None:
         self.get_input_embeddings().requires_grad_(not self.config.freeze_embeddings)

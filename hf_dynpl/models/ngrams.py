@@ -1,6 +1,6 @@
 """The n-gram features of packed notes, a chunk at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -30,10 +30,16 @@ class NgramEncoder(nn.Module):
         )
         self.reach = max(config.kernel_sizes) - 1
 
+    def chunks(self, notes: PackedNotes) -> Iterator[Chunk]:
+        return notes.chunks(self.reach)
+
+    def word_vectors(self, chunk: Chunk) -> torch.Tensor:
+        return self.embeddings(chunk.token_ids)
+
     def ngram_features(self, chunk: Chunk, dtype: torch.dtype, chosen: np.ndarray | None = None) -> torch.Tensor:
         """(tokens * lengths, filters): the n-grams that start at each token, or each `chosen` one, in turn."""
         config = self.config
-        vectors = dropout(self.embeddings(chunk.token_ids).to(dtype), config.embedding_dropout if self.training else 0)
+        vectors = dropout(self.word_vectors(chunk).to(dtype), config.embedding_dropout if self.training else 0)
         layers: Any = self.convolutions
         weights = [F.pad(layer.weight, (0, self.reach + 1 - layer.kernel_size[0])) for layer in layers]
         bias = torch.cat([layer.bias for layer in layers]).to(dtype)
@@ -68,7 +74,7 @@ class NgramEncoder(nn.Module):
         if not len(notes.token_ids):
             nothing = tuple(part + zero_of(self) for part in nothing)
         pieces, owners, stored = [nothing], [np.empty(0, dtype=np.int64)], 0
-        for chunk in notes.chunks(self.reach):
+        for chunk in self.chunks(notes):
             stored += len(chunk.remaining)
             if stored > STORED_TOKENS and torch.is_grad_enabled():
                 # To draw the same dropout again, it keeps the random state of its tensor arguments' devices only.

@@ -54,6 +54,7 @@ class PackedNotes:
     kept: dict[int, Chunk] = field(default_factory=dict)
     keep_tokens: int = 0
     kept_windows: dict[int, Any] = field(default_factory=dict)  # Likewise, the first of an encoder's calls.
+    marked: "PackedNotes | None" = None  # Likewise, these notes with their words' scopes in the ids.
 
     @classmethod
     def from_padded(cls, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> "PackedNotes":

@@ -23,6 +23,8 @@ from hf_dynpl.training.encoders import TINY, Encoder
 from hf_dynpl.training.keyword_start import start_on_keywords
 from hf_dynpl.training.outcome_family import TEXT_SETTINGS, OutcomeFamily
 from hf_dynpl.training.outcome_finish import finish_outcomes
+from hf_dynpl.training.scope_cues import missing_cue_words, scope_cues
+from hf_dynpl.training.word_tokenizer import SPECIAL_WORDS, word_tokenizer
 
 logger = logging.getLogger(__name__)
 
@@ -50,6 +52,8 @@ class DynPLFamily(OutcomeFamily):
             logger.info("Encoder: %s.", "the saved model's" if run.init_from else self.encoder.name)
             settings |= {"encoder_config": self.encoder.config, "freeze_embeddings": False}
             settings |= small_encoder_settings(self.encoder.config) if run.recipe == "default" else {}
+        elif run.recipe == "default":
+            settings["mark_scopes"] = True
         super().__init__(run, data, settings)
         if run.freeze_extractor and not self.outcome_rates:
             raise ValueError("--freeze-extractor leaves only the outcomes to train, and this run has none.")
@@ -71,9 +75,15 @@ class DynPLFamily(OutcomeFamily):
         return recipe | ({"part_learning_rates": json.dumps(rates)} if rates else {})
 
     def make_tokenizer(self) -> Any:
-        if self.encoder is None:
-            return super().make_tokenizer()
-        return self.encoder.make_tokenizer(self.data.splits["train"], self.run.min_word_patients)
+        if self.encoder is not None:
+            return self.encoder.make_tokenizer(self.data.splits["train"], self.run.min_word_patients)
+        tokenizer = super().make_tokenizer()
+        self.learned_words = len(tokenizer)
+        if self.settings.get("mark_scopes") and not self.settings.get("scope_cues"):  # A parent's cues stay.
+            words = tokenizer.convert_ids_to_tokens(range(len(SPECIAL_WORDS), len(tokenizer)))
+            tokenizer = word_tokenizer([*words, *missing_cue_words(tokenizer)], self.settings.get("max_tokens"))
+            self.settings["scope_cues"] = scope_cues(tokenizer)
+        return tokenizer
 
     def _encoder_model(self, encoder: Encoder, tokenizer: Any) -> DynPLModel:
         self.settings |= encoder.config_fields(tokenizer) | {"pad_token_id": tokenizer.pad_token_id}
@@ -88,6 +98,7 @@ class DynPLFamily(OutcomeFamily):
                 model = DynPLModel(self._config(tokenizer, self.labels))
                 vectors = self._starting_vectors(tokenizer, train, validation, seed, scratch)
                 model.get_input_embeddings().weight.copy_(vectors)
+                model.get_input_embeddings().weight[self.learned_words :] = 0  # Cues that training hardly meets.
             else:
                 model = self._encoder_model(self.encoder, tokenizer)
             if self.parent:  # New problems must find their keywords in the parent's features.

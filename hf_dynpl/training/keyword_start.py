@@ -72,7 +72,7 @@ def start_on_keywords(model: DynPLModel, train: Examples) -> None:
         packed = PackedNotes(torch.from_numpy(np.concatenate(notes)).long(), np.array([len(ids) for ids in notes]))
         if model.encoder is not None:
             return extractor.token_features(packed)
-        return torch.cat([extractor.ngram_features(chunk, torch.float32) for chunk in packed.chunks(extractor.reach)])
+        return torch.cat([extractor.ngram_features(chunk, torch.float32) for chunk in extractor.chunks(packed)])
 
     longest = np.argsort(-train.lengths.clip(max=SAMPLED_TOKENS), kind="stable")[:SAMPLED_NOTES]
     usual = features([train.tokens[row][:SAMPLED_TOKENS] for row in longest])
