@@ -26,7 +26,9 @@ def main(report: Path) -> None:
         page.locator(".choose:visible").nth(1).click()
         picture = Image.open(io.BytesIO(page.screenshot()))
     PICTURE.parent.mkdir(exist_ok=True)
-    picture.quantize(256, Image.Quantize.FASTOCTREE).save(PICTURE, optimize=True)
+    picture.convert("RGB").quantize(256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE).save(
+        PICTURE, optimize=True
+    )
 
 
 if __name__ == "__main__":

@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 # A browser lays out only the blocks that are in sight, so a long note opens as fast as a short one.
 BLOCK_CHARACTERS = 4000
-# More before than after: a negation mostly comes first.
-CONTEXT_BEFORE, CONTEXT_AFTER = 44, 28
+# Enough for "no evidence of" before a phrase, and for "runs in the family" after it.
+CONTEXT = 44
 # A short word's stop may be an abbreviation's, as in "no C. diff" and "poss. PE", where cutting would change the sense.
 _SENTENCE_END = re.compile(r"(?<=\w{5}[.!?])\s|(?<=[\d%)\]][.!?])\s|(?<![:\s])[ \t\r]*\n\s*\n")
+_ENDING = re.compile(rf"{_SENTENCE_END.pattern}|(?<=[.!?])\s+(?=[A-Z])")
 
 
 class Span(NamedTuple):
@@ -62,7 +63,7 @@ def quotations(text: str, phrases: Iterable[tuple[int, int]]) -> list[Quotation]
     """
     given, groups = list(phrases), list[list[tuple[int, int]]]()
     for start, end in sorted(set(given)):
-        gap = text[groups[-1][-1][1] : start] if groups and 0 <= start - groups[-1][-1][1] <= CONTEXT_AFTER else None
+        gap = text[groups[-1][-1][1] : start] if groups and 0 <= start - groups[-1][-1][1] <= CONTEXT else None
         if gap is None or _SENTENCE_END.search(gap):
             groups.append([])
         groups[-1].append((start, end))
@@ -72,11 +73,11 @@ def quotations(text: str, phrases: Iterable[tuple[int, int]]) -> list[Quotation]
 
 def _parts(text: str, edges: list[int]) -> list[str]:
     start, end = edges[0], edges[-1]
-    *earlier, before = _SENTENCE_END.split(text[max(start - CONTEXT_BEFORE, 0) : start])
-    after, *later = _SENTENCE_END.split(text[end : end + CONTEXT_AFTER])
-    if not earlier and start > CONTEXT_BEFORE:
+    *earlier, before = _SENTENCE_END.split(text[max(start - CONTEXT, 0) : start])
+    after, *later = _ENDING.split(text[end : end + CONTEXT])
+    if not earlier and start > CONTEXT:
         before = "\N{HORIZONTAL ELLIPSIS}" + re.sub(r"^\S*\s+", "", before)
-    if not later and end + CONTEXT_AFTER < len(text):
+    if not later and end + CONTEXT < len(text):
         after = re.sub(r"\s+\S*$", "", after) + "\N{HORIZONTAL ELLIPSIS}"
     inner = (text[first:last] for first, last in pairwise(edges))
     return [re.sub(r"\s+", " ", part) for part in (before.lstrip(), *inner, after.rstrip())]
