@@ -54,8 +54,8 @@ def patient_view(
         top_k: How many problems an outcome lists, 14 by default.
         given: Names of codes that the model was given, under headings such as "Ruled out".
     """
-    context = {"config": config, "note": note, "given": given or {}, "error": None, "warning": None, "risks": []}
-    context |= {"lists": [], "problems": None, "phrases": None, "differential": None, "ignored": []}
+    context: dict[str, Any] = {"config": config, "note": note, "given": given or {}, "error": None, "warning": None}
+    context |= {"risks": [], "lists": [], "problems": None, "phrases": None, "differential": None, "ignored": []}
     if isinstance(result, ValueError):
         context["error"] = str(result)
     elif isinstance(result, dict):
@@ -63,7 +63,7 @@ def patient_view(
     else:
         context["differential"] = _differential(config, result)
         context["warning"] = unread_part(result)
-    spans: Any = context.pop("spans", [])
+    spans = context.pop("spans", [])
     return Markup(environment.get_template("patient.html").render(context, blocks=marked_blocks(note, spans)))
 
 
