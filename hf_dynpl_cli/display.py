@@ -8,7 +8,7 @@ from rich.table import Column, Table
 # A longer table shows only its two ends.
 MOST_ROWS = 50
 # These are shown beside their figures, or on the page alone.
-NOT_TABLES = ("intervals", "curves", "risk_factors", "provenance", "dataset")
+NOT_TABLES = ("intervals", "curves", "risk_factors", "provenance", "baseline_provenance", "dataset")
 
 
 def plain_console() -> Console:

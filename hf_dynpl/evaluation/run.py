@@ -55,9 +55,12 @@ def _origin(provenance: Any) -> dict[str, Any]:
     return origin
 
 
-def _dataset(manifest: Manifest, patients: list[str]) -> dict[str, Any]:
-    return {name: getattr(manifest, name) for name in ("source", "access", "fingerprint")} | {
-        "patients": len(set(patients))
+def _context(model: Any, baseline: Any, manifest: Manifest, patients: list[str]) -> dict[str, Any]:
+    dataset = {name: getattr(manifest, name) for name in ("source", "access", "fingerprint", "folds")}
+    return {
+        "provenance": _origin(model.config.provenance),
+        **({"baseline_provenance": _origin(baseline[0].config.provenance)} if baseline else {}),
+        "dataset": dataset | {"patients": len(set(patients))},
     }
 
 
@@ -97,5 +100,5 @@ def evaluate_model(
         "rows": len(examples),
         "overlap": overlap,
         **evaluate(model, examples, curves=curves, **options),
-        **({"provenance": _origin(model.config.provenance), "dataset": _dataset(manifest, patients)} if curves else {}),
+        **(_context(model, options.get("baseline"), manifest, patients) if curves else {}),
     }

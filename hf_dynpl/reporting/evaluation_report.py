@@ -70,14 +70,24 @@ def _source(source: str | None, access: str | None) -> str:
     return "synthetic data" if access == "synthetic" else SOURCES.get(source or "", "unrecorded data")
 
 
+def _model(record: Result) -> str:
+    return record.get("model", "unrecorded") + (f", {record['recipe']} recipe" if "recipe" in record else "")
+
+
+def _learned_from(record: Result) -> str:
+    sources = (_source(step.get("source"), step.get("data_access") or step.get("access")) for step in lineage(record))
+    return ", after ".join(dict.fromkeys(sources))
+
+
 def _run(run: int, title: str, result: Result) -> dict[str, Any]:
-    record, dataset = result["provenance"], result["dataset"]
-    sources = (_source(r.get("source"), r.get("data_access") or r.get("access")) for r in lineage(record))
+    record, baseline, dataset = result["provenance"], result.get("baseline_provenance"), result["dataset"]
+    fold = f" of fold {result['fold']}" if dataset.get("folds", 1) > 1 else ""
     return {
         "title": title,
         "key": run_key(run),
-        "model": ", ".join(filter(None, [record.get("model"), record.get("recipe") and f"{record['recipe']} recipe"])),
-        "learned_from": ", after ".join(dict.fromkeys(sources)),
-        "scored_on": _source(dataset["source"], dataset["access"]),
+        "model": _model(record),
+        "learned_from": _learned_from(record),
+        "baseline": None if baseline is None else f"{_model(baseline)}, from {_learned_from(baseline)}",
+        "scored_on": f"{_source(dataset['source'], dataset['access'])}, {result['split']} split{fold}",
         "result": result,
     }

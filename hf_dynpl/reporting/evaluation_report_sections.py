@@ -22,7 +22,9 @@ from hf_dynpl.reporting.evaluation_report_tables import (
 )
 from hf_dynpl.reporting.plots_canvas import Plot
 
-MOST_SUBGROUPS, RAISING, LOWERING = 30, 10, 5
+MOST_SUBGROUPS = 30
+# How many problems that raise a risk, and that lower it, are shown: for one or two runs, and for more.
+_FACTORS, _FEWER_FACTORS = (10, 5), (5, 3)
 _SUMMARIES = {
     "outcomes": ("auroc", "auprc"),
     "problems": ("macro_auroc", "macro_auprc"),
@@ -74,11 +76,11 @@ class Section:
         return found
 
     def risk_factors(self) -> dict[int, list[dict[str, Any]]]:
-        shown = {}
+        shown, (highest, lowest) = {}, _FACTORS if len(self.results) <= 2 else _FEWER_FACTORS
         for run, result in self.results.items():
             if self.kind == "outcomes" and (factors := result.get("risk_factors", {}).get(self.outcome)):
                 raising, lowering = ([f for f in factors if sign * f["importance"] > 0] for sign in (1, -1))
-                shown[run] = raising[:RAISING] + lowering[-LOWERING:]
+                shown[run] = raising[:highest] + lowering[-lowest:]
         return shown
 
     def _subgroups_of(self, result: Result) -> dict[str, Any]:
