@@ -44,7 +44,7 @@ def test_it_learns_and_is_evaluated_as_dynpl_is(kind, fitted, cli, toy_dataset, 
         return json.loads(done.out)
 
     ours, dynpl = evaluate(fitted(kind), toy_model), evaluate(toy_model, fitted(kind))
-    assert ours.keys() == dynpl.keys() - {"problems"}
+    assert ours.keys() == dynpl.keys() - {"problems", "problem_subgroups"}
     for name, figures in dynpl["outcomes"].items():
         assert ours["outcomes"][name].keys() == figures.keys()
         assert ours["outcomes"][name]["known"] == figures["known"]

@@ -8,12 +8,13 @@ from sklearn.metrics import average_precision_score, brier_score_loss, f1_score,
 
 from hf_dynpl.evaluation import score_tables
 from hf_dynpl.evaluation.bootstrap import interval, split_weights
-from hf_dynpl.evaluation.diagnosis import evaluate_diagnoses, score_diagnoses
+from hf_dynpl.evaluation.diagnosis import BATCH_ROWS, evaluate_diagnoses, score_diagnoses
 from hf_dynpl.evaluation.diagnosis_figures import diagnosis_metrics
 from hf_dynpl.evaluation.row_metrics import row_metrics
 from hf_dynpl.evaluation.support_cases import Cases
 from hf_dynpl.models.collation import pad_token_ids
 from tests.hf_dynpl.support_sets.small import CODES, EXTRAS, LABELS, PAD, make_config, make_examples, make_model, masks
+from tests.launching import launch_pair
 
 
 def plain_map(cells, scores):
@@ -196,3 +197,15 @@ def test_a_code_and_its_category_cannot_give_each_other_away():
     cases = Cases(make_config(code_map={"c0": "c1 c2", "c3": "c2 x", "c4": "x y"}), make_examples())
     left_out = np.isnan(cases.cells_given([0] * 4, [[1], [0], [4], [5]]))
     assert [np.flatnonzero(row).tolist() for row in left_out] == [[0, 1], [0, 1, 2], [4], [5]]
+
+
+@pytest.mark.slow
+def test_two_processes_give_the_figures_of_one(cli, twins_model, twins_dataset, tmp_path):
+    command = ["evaluate", twins_model, "--dataset", twins_dataset, "--split=train", "--support-size=1", "--json"]
+    done = launch_pair("-m", "hf_dynpl_cli", *command, "--report", tmp_path / "page.html")
+    assert done.returncode == 0, done.stderr
+    found, expected = json.loads(done.stdout), json.loads(cli(*command).out)
+    assert found["rows"] > BATCH_ROWS
+    assert found["diagnoses"] == pytest.approx(expected["diagnoses"], abs=1e-4)
+    assert found["by_support_size"]["1"] == pytest.approx(expected["by_support_size"]["1"], abs=1e-4)
+    assert "Gain by support size" in (tmp_path / "page.html").read_text(encoding="utf-8")
