@@ -11,6 +11,12 @@ from .scopes import ROLES
 
 _OF_CONVOLUTIONS = ("embedding_size", "num_filters", "kernel_sizes", "embedding_dropout")
 _OF_ENCODERS = ("window_size", "window_prefix", "window_suffix", "encoder_dropout")
+EVIDENCE_METHODS = ("attention", "contribution")
+
+
+def check_evidence_method(name: str) -> None:
+    if name not in EVIDENCE_METHODS:
+        raise ValueError(f"Unknown evidence_method {name!r}. Choose from: {', '.join(EVIDENCE_METHODS)}.")
 
 
 @strict
@@ -24,6 +30,7 @@ class DynPLConfig(OutcomeConfig, ClinicalEncoderConfig):
         problem_loss_weight: The weight of the mean problem loss beside the mean outcome loss.
         mark_scopes: Whether a word's vector depends on its being negated or about a relative.
         scope_cues: The phrases that tell so: for each role in `scopes.ROLES`, token ids joined by spaces.
+        evidence_method: What the pipeline ranks phrases by, unless a call says: `attention` or `contribution`.
     """
 
     model_type = "dynpl"
@@ -31,6 +38,7 @@ class DynPLConfig(OutcomeConfig, ClinicalEncoderConfig):
     problem_loss_weight: float | int = 1.0
     mark_scopes: bool = False
     scope_cues: dict[str, list[str]] = field(default_factory=dict)
+    evidence_method: str = "attention"
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.max_windows is not None:
@@ -39,6 +47,7 @@ class DynPLConfig(OutcomeConfig, ClinicalEncoderConfig):
             raise ValueError("mark_scopes does not apply to DynPL with an encoder, which reads context. Leave it out.")
         if unknown := sorted(self.scope_cues.keys() - ROLES):
             raise ValueError(f"scope_cues has no role {unknown[0]!r}. Choose from: {', '.join(ROLES)}.")
+        check_evidence_method(self.evidence_method)
         usual: Any
         if self.encoder_config is None:
             kind, unused, usual = "without", _OF_ENCODERS, ClinicalEncoderConfig()

@@ -1,6 +1,6 @@
-"""The n-grams that a problem's attention rests on."""
+"""The n-grams that a problem's score rests on."""
 
-from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,76 +8,78 @@ import torch
 
 from .ops import compute_dtype
 from .packing import PackedNotes
-
-# Candidates kept for each span asked for: the strongest n-grams mostly overlap each other.
-CANDIDATES_PER_SPAN = 6
-# An n-gram with less than this share of the strongest one's attention is not shown as evidence.
-WEAKEST_SHARE = 0.05
-
-Span = tuple[int, int, float]  # first token, last token, attention weight
+from .span_choice import CANDIDATES_PER_SPAN, Span, choose_ngrams
 
 
-def find_evidence(
-    extractor: Any, notes: PackedNotes, log_mass: torch.Tensor, problems: list[list[int]], limit: int
-) -> list[list[list[Span]]]:
-    """For each note and each of its `problems`, up to `limit` spans, strongest first.
+@dataclass
+class Weigher:
+    """Scores features as evidence for each note's `problems`: by attention or, given `average`, by contribution.
+
+    A problem's logit is the mean of its features' readouts, weighted by attention. So its excess over the `average`
+    patient's is exactly the sum of each weight times that readout's excess, which is the feature's contribution.
+    Once a whole note is weighed, `shares` divides scores by the sum of its positive ones.
+    """
+
+    extractor: Any
+    log_mass: torch.Tensor
+    problems: list[list[int]]
+    average: torch.Tensor | None = None
+
+    def __post_init__(self) -> None:
+        self.queries = self.extractor.scaled_queries()
+        if self.average is not None:
+            readouts = self.extractor.readouts
+            self.readouts, self.offsets = readouts.weight.to(self.queries), (readouts.bias - self.average)[:, None]
+        self.totals: list[Any] = [0] * len(self.problems)
+
+    def __call__(self, note: int, features: torch.Tensor, counts: torch.Tensor | None = None) -> torch.Tensor:
+        """(the note's problems, features), with 0 for what argues against one. `counts` are the features' repeats."""
+        listed = torch.tensor(self.problems[note], dtype=torch.long, device=features.device)
+        features = features.to(self.queries.dtype).T
+        with torch.autocast(features.device.type, enabled=False):
+            logits = (self.queries[listed] @ features).sub_(self.log_mass[note, listed, None])
+            # Numbers too small to be normal are slow.
+            weights = logits.clamp_(-100, 0).exp2_()
+            if self.average is None:
+                return weights
+            scores = weights.mul_((self.readouts[listed] @ features).add_(self.offsets[listed]).relu_())
+            self.totals[note] += scores.sum(1) if counts is None else scores @ counts.to(scores)
+            return scores
+
+    def shares(self, note: int, scores: np.ndarray) -> np.ndarray:
+        if self.average is None or not scores.size:
+            return scores
+        return (scores / self.totals[note].cpu().numpy().clip(min=1e-37)[:, None]).clip(max=1)
+
+
+def find_evidence(weigh: Weigher, notes: PackedNotes, limit: int) -> list[list[list[Span]]]:
+    """For each note and each of its problems, up to `limit` spans, strongest first.
 
     Spans do not overlap, and a phrase that the note repeats is given once, where it first stands.
     """
-    widths, queries = np.array(extractor.config.kernel_sizes), extractor.scaled_queries()
+    extractor, problems = weigh.extractor, weigh.problems
+    widths = np.array(extractor.config.kernel_sizes)
     found: list[list[tuple[np.ndarray, np.ndarray, np.ndarray]]] = [[] for _ in problems]
     for chunk in extractor.chunks(notes) if limit else ():
-        features, rows, _, sizes = extractor.distinct_ngrams(chunk, compute_dtype(extractor.queries.weight))
+        features, rows, counts, sizes = extractor.distinct_ngrams(chunk, compute_dtype(extractor.queries.weight))
         tokens, kinds = np.divmod(rows, len(widths))
         remaining = chunk.remaining[tokens]
         lengths = np.minimum(widths[kinds], remaining)
-        start = 0
-        for note, piece in zip(chunk.notes.tolist(), features.to(queries.dtype).split(sizes), strict=True):
-            with torch.autocast(piece.device.type, enabled=False):
-                best = (queries[problems[note]] @ piece.T).topk(min(len(piece), CANDIDATES_PER_SPAN * limit))
+        start, repeats = 0, torch.from_numpy(counts).split(sizes)
+        for note, piece, repeated in zip(chunk.notes.tolist(), features.split(sizes), repeats, strict=True):
+            best = weigh(note, piece, repeated).topk(min(len(piece), CANDIDATES_PER_SPAN * limit))
             chosen = best.indices.cpu().numpy() + start
             found[note].append((best.values.cpu().numpy(), notes.lengths[note] - remaining[chosen], lengths[chosen]))
             start += len(piece)
 
-    normalisers = log_mass.cpu().numpy()
     token_ids = np.split(notes.token_ids.cpu().numpy(), np.cumsum(notes.lengths)[:-1])
     evidence: list[list[list[Span]]] = []
     for note, pieces in enumerate(found):
         if not pieces:
             evidence.append([[] for _ in problems[note]])
             continue
-        logits, firsts, lengths = (np.concatenate(column, axis=1) for column in zip(*pieces, strict=True))
-        weights = np.exp2(logits - normalisers[note, problems[note], None]).clip(max=1)
-        candidates = zip(weights.tolist(), firsts.tolist(), lengths.tolist(), strict=True)
-        evidence.append([_choose(*columns, token_ids[note], limit) for columns in candidates])
+        scores, firsts, lengths = (np.concatenate(column, axis=1) for column in zip(*pieces, strict=True))
+        lists = zip(weigh.shares(note, scores).tolist(), firsts.tolist(), lengths.tolist(), strict=True)
+        ids, join = tuple(token_ids[note].tolist()), weigh.average is not None
+        evidence.append([choose_ngrams(list(zip(*row, strict=True)), ids, limit, join) for row in lists])
     return evidence
-
-
-def _choose(weights: list[float], firsts: list[int], lengths: list[int], ids: np.ndarray, limit: int) -> list[Span]:
-    """The strongest candidates that neither overlap nor repeat each other."""
-    floor = max(weights) * WEAKEST_SHARE
-    # A phrase is a candidate once for each piece of the note that holds it. Pieces are in order, so the first stays.
-    candidates = (
-        (ids[first : first + length].tobytes(), (first, first + length - 1, weight))
-        for weight, first, length in zip(weights, firsts, lengths, strict=True)
-        if weight >= floor
-    )
-    return choose_spans(candidates, limit)
-
-
-def choose_spans(candidates: Iterable[tuple[Hashable, Span]], limit: int) -> list[Span]:
-    """The strongest spans that do not overlap. Each comes with its wording, and the first of one wording stays.
-
-    A later one replaces it if it is stronger beyond rounding, as where the first is negated.
-    """
-    phrases: dict[Hashable, Span] = {}
-    for wording, span in candidates:
-        if wording not in phrases or span[2] > 1.02 * phrases[wording][2]:
-            phrases[wording] = span
-    spans: list[Span] = []
-    for span in sorted(phrases.values(), key=lambda span: -span[2])[: CANDIDATES_PER_SPAN * limit]:
-        if all(span[0] > last or span[1] < first for first, last, _ in spans):
-            spans.append(span)
-            if len(spans) == limit:
-                break
-    return spans

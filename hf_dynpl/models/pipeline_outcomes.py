@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from .code_lookup import CodeLookup, is_missing
-from .evidence import find_evidence
+from .evidence import Weigher, find_evidence
 from .pipeline_base import EmptyNoteError
 from .pipeline_words import WordPipeline
 
@@ -67,7 +67,7 @@ class OutcomePipeline(WordPipeline):
             notes, batch["skipped"] = self._pack(batch)
             if model.config.architecture == "conv-attn":
                 features, log_mass = model.reader(notes)
-                batch["evidence"] = find_evidence(model.reader, notes, log_mass, [[0]] * len(features), top_k)
+                batch["evidence"] = find_evidence(Weigher(model.reader, log_mass, [[0]] * len(features)), notes, top_k)
             else:
                 features = model.reader.read(notes)
         logits = model.outcome_layer(features, 0)

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .evidence import find_evidence
+from .configuration_dynpl import check_evidence_method
+from .evidence import Weigher, find_evidence
 from .pipeline_base import EmptyNoteError
 from .pipeline_words import WordPipeline, quote
 from .windowed_encoder import note_frame
@@ -17,6 +18,7 @@ class ProblemListPipeline(WordPipeline):
         top_k: How many problems to list (default 14). `None` lists all.
         outcome: List only the problems that the patient likely has, by what they add to this outcome's risk.
         max_evidence: How many phrases to give for a problem at most (default 2).
+        evidence_method: `contribution` or `attention`. By default, the config's.
     """
 
     task_name = "problem-list"
@@ -34,8 +36,13 @@ class ProblemListPipeline(WordPipeline):
             )
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict, dict, dict]:
-        if unknown := options.keys() - {"top_k", "outcome", "max_evidence"}:
-            raise TypeError(f"Unknown options {sorted(unknown)}. This pipeline takes top_k, outcome and max_evidence.")
+        if unknown := options.keys() - {"top_k", "outcome", "max_evidence", "evidence_method"}:
+            raise TypeError(
+                f"Unknown options {sorted(unknown)}. This pipeline takes top_k, outcome, max_evidence and "
+                "evidence_method."
+            )
+        if options.get("evidence_method") is not None:
+            check_evidence_method(options["evidence_method"])
         self.check_count("top_k", options.get("top_k"))
         self.check_count("max_evidence", options.get("max_evidence"))
         if options.get("max_evidence", 0) is None:
@@ -48,7 +55,12 @@ class ProblemListPipeline(WordPipeline):
         return {}, options, {}
 
     def _forward(
-        self, input_tensors: dict[str, Any], top_k: int | None = 14, outcome: str | None = None, max_evidence: int = 2
+        self,
+        input_tensors: dict[str, Any],
+        top_k: int | None = 14,
+        outcome: str | None = None,
+        max_evidence: int = 2,
+        evidence_method: str | None = None,
     ) -> dict[str, Any]:
         model, (notes, skipped) = self.model, self._pack(input_tensors)
         scores, log_mass = model.eval().extractor(notes)
@@ -66,12 +78,14 @@ class ProblemListPipeline(WordPipeline):
             order = (centered * weight[model.config.outcomes.index(outcome)]).argsort(descending=True, stable=True)
             likely = (probabilities >= model.problem_thresholds.cpu()).gather(1, order)
             listed = [row[keep][:top_k].tolist() for row, keep in zip(order, likely, strict=True)]
+        by_attention = (evidence_method or model.config.evidence_method) == "attention"
+        weigh = Weigher(model.extractor, log_mass, listed, None if by_attention else model.outcome_layer.center)
         search = find_evidence if model.encoder is None else strongest_tokens
         return {
             **input_tensors,
             "skipped": skipped,
             "listed": listed,
-            "evidence": search(model.extractor, notes, log_mass, listed, max_evidence),
+            "evidence": search(weigh, notes, max_evidence),
             "max_evidence": max_evidence,
             "risks": risks.tolist(),
             "base": base.tolist(),

@@ -1,4 +1,4 @@
-"""The words that a problem's attention rests on, where an encoder reads tokens that may be parts of words."""
+"""The words that a problem's score rests on, where an encoder reads tokens that may be parts of words."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -6,32 +6,24 @@ from collections.abc import Iterable
 import numpy as np
 import torch
 
-from .encoder_extractor import EncoderExtractor
-from .evidence import CANDIDATES_PER_SPAN, WEAKEST_SHARE, Span, choose_spans
+from .evidence import Weigher
 from .packing import PackedNotes
+from .span_choice import CANDIDATES_PER_SPAN, PHRASE_WORDS, WEAKEST_SHARE, Span, choose_spans
 
-PHRASE_WORDS = 3
 
-
-def strongest_tokens(
-    extractor: EncoderExtractor, notes: PackedNotes, log_mass: torch.Tensor, problems: list[list[int]], limit: int
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For each note, enough tokens for `limit` phrases: their places and attention weights, (its problems, tokens)."""
-    queries, count = extractor.scaled_queries(), CANDIDATES_PER_SPAN * PHRASE_WORDS * limit
-    logits = [queries.new_empty(len(listed), 0) for listed in problems]
-    places = [found.long() for found in logits]
-    for part in extractor.read(notes) if limit else ():
-        features, tokens = part.features.to(queries.dtype), torch.from_numpy(part.places).to(queries.device)
-        windows = zip(part.notes.tolist(), features.split(part.sizes), tokens.split(part.sizes), strict=True)
+def strongest_tokens(weigh: Weigher, notes: PackedNotes, limit: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each note, enough tokens for `limit` phrases: their places and scores, both (its problems, tokens)."""
+    count = CANDIDATES_PER_SPAN * PHRASE_WORDS * limit
+    scores = [weigh.queries.new_empty(len(listed), 0) for listed in weigh.problems]
+    places = [found.long() for found in scores]
+    for part in weigh.extractor.read(notes) if limit else ():
+        tokens = torch.from_numpy(part.places).to(part.features.device)
+        windows = zip(part.notes.tolist(), part.features.split(part.sizes), tokens.split(part.sizes), strict=True)
         for note, window, where in windows:
-            with torch.autocast(queries.device.type, enabled=False):
-                pool = torch.cat([logits[note], queries[problems[note]] @ window.T], dim=1)
-            logits[note], chosen = pool.topk(min(count, pool.shape[1]))
+            pool = torch.cat([scores[note], weigh(note, window)], dim=1)
+            scores[note], chosen = pool.topk(min(count, pool.shape[1]))
             places[note] = torch.cat([places[note], where.expand(len(pool), -1)], dim=1).gather(1, chosen)
-    weights = ((logits[note] - log_mass[note, listed, None]).exp2() for note, listed in enumerate(problems))
-    return [
-        (where.cpu().numpy(), found.clamp(max=1).cpu().numpy()) for where, found in zip(places, weights, strict=True)
-    ]
+    return [(where.cpu().numpy(), weigh.shares(note, scores[note].cpu().numpy())) for note, where in enumerate(places)]
 
 
 def _joins(character: str) -> bool:
@@ -61,7 +53,7 @@ def choose_phrases(text: str, tokens: Iterable[tuple[tuple[int, int], float]], l
     """
     words: dict[tuple[int, int], float] = {}
     for offsets, weight in tokens:
-        if weight < WEAKEST_SHARE * next(iter(words.values()), 0):
+        if weight == 0 or weight < WEAKEST_SHARE * next(iter(words.values()), 0):
             break
         start, end = whole_word(text, *offsets)
         if start < end:

@@ -28,7 +28,10 @@ from hf_dynpl.training.word_tokenizer import SPECIAL_WORDS, word_tokenizer
 
 logger = logging.getLogger(__name__)
 
-SETTINGS: dict[str, dict[str, Any]] = {"paper": {}, "default": {"problem_loss_weight": 30.0}}
+SETTINGS: dict[str, dict[str, Any]] = {
+    "paper": {},
+    "default": {"problem_loss_weight": 30.0, "evidence_method": "contribution"},
+}
 OF_THE_ENCODER = ("encoder_config", "window_prefix", "window_suffix")
 
 

@@ -15,6 +15,7 @@ from transformers.pipelines.pt_utils import KeyDataset
 import hf_dynpl
 from benchmarks.baseline import plain_attention
 from hf_dynpl.models import packing
+from hf_dynpl.models.span_choice import choose_ngrams
 from tests.toy import FILLER, NOTE, PHRASES
 
 
@@ -67,10 +68,43 @@ def test_an_outcomes_list_has_likely_problems_by_contribution(pipe):
 def test_evidence_is_the_baselines_strongest_attention(pipe):
     encoding = pipe.tokenizer(NOTE, return_tensors="pt")
     attention = plain_attention(pipe.model, **encoding)[1][0]
-    for problem in pipe(NOTE)["problems"]:
+    for problem in pipe(NOTE, evidence_method="attention")["problems"]:
         weight, place = attention[pipe.model.config.problem_codes.index(problem["code"])].max(0)
         assert problem["evidence"][0]["score"] == pytest.approx(weight.item(), abs=1e-5)
         assert problem["evidence"][0]["start"] == encoding.token_to_chars(place % encoding.input_ids.shape[1]).start
+
+
+def test_evidence_is_by_default_a_share_of_what_raises_the_problems_score(pipe):
+    note = NOTE + " Plan continue monitor."
+    model, encoding = pipe.model, pipe.tokenizer(note, return_tensors="pt")
+    features, attention = (tensor[0] for tensor in plain_attention(model, **encoding))
+    parts = attention * (model.extractor.readouts(features) - model.outcome_layer.center).T
+    torch.testing.assert_close(parts.sum(1), model(**encoding).problem_logits[0] - model.outcome_layer.center)
+    shares = (parts.relu() / parts.relu().sum(1, keepdim=True)).unflatten(1, (3, -1))
+    for problem in pipe(note, top_k=2)["problems"]:
+        own, best = shares[model.config.problem_codes.index(problem["code"])], problem["evidence"][0]
+        first, last = (encoding.char_to_token(place) for place in (best["start"], best["end"] - 1))
+        width, token = divmod(int(own.argmax()), own.shape[1])
+        assert first <= token <= last
+        joined = own[0, first:token].sum() + own[0, token + width + 1 : last + 1].sum()
+        assert best["score"] == pytest.approx((own.max() + joined).item(), abs=1e-5)
+
+
+def test_a_phrase_that_argues_against_a_problem_is_not_its_evidence(toy_model):
+    pipe = hf_dynpl.pipeline(toy_model)
+    pipe.model.outcome_layer.center.fill_(1000)
+    assert not any(problem["evidence"] for problem in pipe(NOTE)["problems"])
+    assert all(problem["evidence"] for problem in pipe(NOTE, evidence_method="attention")["problems"])
+
+
+def test_neighbours_join_a_span_and_are_not_quoted_again():
+    ids, candidates = (5, 1, 2, 3, 4, 9, 1, 7), [(0.4, 2, 1), (0.2, 1, 1), (0.1, 3, 1), (0.05, 7, 1), (0.001, 0, 1)]
+    assert choose_ngrams(candidates, ids, 3, join=True) == [(1, 3, pytest.approx(0.7)), (7, 7, 0.05)]
+    assert choose_ngrams(candidates, ids, 2, join=False) == [(2, 2, 0.4), (1, 1, 0.2)]
+
+
+def test_a_stronger_repeat_replaces_a_faint_first_mention():
+    assert choose_ngrams([(0.1, 0, 1), (0.5, 2, 1), (0.5001, 4, 1)], (1, 2, 1, 2, 1), 2, join=False) == [(2, 2, 0.5)]
 
 
 PIECES = ["🙂", "İ", "é", "e\u0301", "ﬁ", "\r\n", "[**2101-3-4**]", "don't", "----", "<pad>", "\ud83d", " ", "12.5"]
@@ -119,7 +153,12 @@ def test_an_empty_note_is_an_error(pipe, note):
 
 @pytest.mark.parametrize(
     ("note", "options", "message"),
-    [(NOTE, {"outcome": "dead"}, "died, returned"), (NOTE, {"top_k": -1}, "top_k"), (3.5, {}, "must be a string")],
+    [
+        (NOTE, {"outcome": "dead"}, "died, returned"),
+        (NOTE, {"top_k": -1}, "top_k"),
+        (3.5, {}, "must be a string"),
+        (NOTE, {"evidence_method": "gradient"}, "attention, contribution"),
+    ],
 )
 def test_bad_calls_say_why(pipe, note, options, message):
     with pytest.raises(ValueError, match=message):
