@@ -66,7 +66,7 @@ def score_diagnoses(
         yield tables
 
 
-def validate_diagnoses(model: SupportSetModel, examples: Examples, support_size: int | None) -> dict[str, float | None]:
+def validate_diagnoses(model: SupportSetModel, examples: Examples, support_size: int | None) -> dict[str, Any]:
     """The ranking figures on one draw of the sets, which is all that validation needs."""
     cases = Cases(model.config, examples, support_size=support_size, draws=1)
     with score_diagnoses(model, cases) as scored:
