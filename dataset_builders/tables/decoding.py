@@ -6,7 +6,7 @@ import io
 import logging
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TextIO
 
@@ -29,29 +29,49 @@ def _open_bytes(path: Path) -> IO[bytes] | gzip.GzipFile:
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
-def _sample(path: Path) -> bytes:
+def _sample(stream: IO[bytes] | gzip.GzipFile) -> bytes:
     """The first block that is not plain ASCII: a file of any size can then be streamed."""
-    with _open_bytes(path) as stream:
-        first = block = stream.read(1 << 18)
-        while block and block.isascii():
-            block = stream.read(1 << 18)
-        while block[-1:] >= b"\x80" and (rest := stream.read(4)):  # end between characters
-            block += rest
+    first = block = stream.read(1 << 18)
+    while block and block.isascii():
+        block = stream.read(1 << 18)
+    while block[-1:] >= b"\x80" and (rest := stream.read(4)):  # end between characters
+        block += rest
     return block or first
+
+
+def _detect(stream: IO[bytes] | gzip.GzipFile) -> tuple[str | None, str]:
+    """The encoding, if there is one that fits, and the letters that are a guess."""
+    matches = from_bytes(_sample(stream), cp_isolation=_CANDIDATES, threshold=1.0, preemptive_behaviour=False)
+    if not matches:
+        return None, ""
+    match = min(matches, key=lambda match: _PREFERRED.get(match.encoding, 2))
+    # Nothing in the bytes tells one code page from another, but a reader of these letters can.
+    letters = sorted(letter for letter in set(str(match)) if not letter.isascii()) if match.encoding == "cp1252" else []
+    return match.encoding, " ".join(letters[:30])
 
 
 def find_encoding(path: Path, encoding: str | None) -> str:
     """`encoding` if one is given, or else the file's."""
     if encoding is None:
-        with _reading(path, "text"):
-            matches = from_bytes(_sample(path), cp_isolation=_CANDIDATES, threshold=1.0, preemptive_behaviour=False)
-        if not matches:
+        with _reading(path, "text"), _open_bytes(path) as stream:
+            encoding, guessed = _detect(stream)
+        if encoding is None:
             raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. {_REMEDY}")
-        match = min(matches, key=lambda match: _PREFERRED.get(match.encoding, 2))
-        if (encoding := match.encoding) == "cp1252":
-            # Nothing in the bytes tells one code page from another, but a reader of these letters can.
-            letters = " ".join(sorted(letter for letter in set(str(match)) if not letter.isascii())[:30])
-            logger.warning(_CODE_PAGE, path.name, letters)
+        if guessed:
+            logger.warning(_CODE_PAGE, path.name, guessed)
+    return _codec(encoding)
+
+
+def decode(content: bytes) -> tuple[str, str]:
+    """What `read_text` gives for a file of these bytes, and the letters that it would warn of. Nothing is logged."""
+    encoding, guessed = _detect(io.BytesIO(content))
+    if encoding is not None:
+        with suppress(UnicodeError):
+            return io.TextIOWrapper(io.BytesIO(content), _codec(encoding), newline="").read(), guessed
+    raise ValueError("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+
+
+def _codec(encoding: str) -> str:
     try:
         "".encode(encoding)  # `lookup` alone would take hex or zip
         name = codecs.lookup(encoding).name
