@@ -15,8 +15,9 @@ from fastapi import FastAPI
 from hf_dynpl.app.api import api_routes, explain_mistakes
 from hf_dynpl.app.guard import Guard, is_loopback
 from hf_dynpl.app.login import Login
-from hf_dynpl.app.page import GradioPage, page_routes
+from hf_dynpl.app.page import GradioPage
 from hf_dynpl.app.service import Service
+from hf_dynpl.app.views import page_routes
 from hf_dynpl.auto import pipeline
 
 logger = logging.getLogger(__name__)

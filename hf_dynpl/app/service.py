@@ -41,7 +41,7 @@ class Service:
 
     @property
     def notices(self) -> list[str]:
-        return list(dict.fromkeys(line for pipe in self.pipelines for line in notices(pipe.model.config)))
+        return notices(*(pipe.model.config for pipe in self.pipelines))
 
     @property
     def can_check(self) -> bool:

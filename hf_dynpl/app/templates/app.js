@@ -1,0 +1,222 @@
+// The page's state lives here, in this tab's memory alone. The server renders and escapes all the HTML that is shown.
+window.dynpl = (() => {
+  "use strict";
+  const settings = window.dynplSettings;
+  const PAGE_ROWS = 10;
+  const element = (id) => document.getElementById(id);
+  const box = () => document.querySelector("#note textarea");
+  const noCodes = () => ({ support: [], ruled_out: [] });
+  const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
+  let showCodes = () => {};
+  let upload = null; // A text box changes line ends, and the model should read the file as it is.
+  let note = null; // The last one sent: {shown, text, id, done, codes, before, rows, turn}
+  let codes = noCodes();
+  let isCurrent = false;
+
+  function say(message, isFault = false) {
+    element("status").textContent = message;
+    element("status").classList.toggle("fault", isFault);
+  }
+
+  async function post(route, body, options = {}) {
+    const isFile = body instanceof Blob;
+    const response = await fetch(route, {
+      method: "POST",
+      headers: { "Content-Type": isFile ? "application/octet-stream" : "application/json" },
+      body: isFile ? body : JSON.stringify(body),
+      ...options,
+    }).catch(() => {
+      throw new Error("The server does not answer. Is it still running?");
+    });
+    const reply = await response.json().catch(() => ({ error: `The server answered ${response.status}. Try again.` }));
+    if (!response.ok) throw Object.assign(new Error(reply.error), { status: response.status });
+    return reply;
+  }
+
+  function forget(old) {
+    if (old?.id) post("api/forget", { note_id: old.id }, { keepalive: true }).catch(() => {});
+  }
+
+  function setCodes(next) {
+    codes = next;
+    showCodes();
+  }
+
+  // Hides the results when the box no longer holds their note, and brings them back when an edit is undone.
+  function compare() {
+    const was = isCurrent;
+    isCurrent = note !== null && box().value === note.shown;
+    document.documentElement.dataset.state = !isCurrent ? "other" : note.done ? "current" : "reading";
+    // The next note may be another patient's, who must not inherit these diagnoses.
+    if (was !== isCurrent) setCodes(isCurrent ? note.codes : noCodes());
+    if (isCurrent) say(note.done ? note.remark || "These results are for the note above." : "Reading the note…");
+    else if (note) say("The note has changed, so its results and diagnoses are put away. Read it again, or undo the change.");
+    else say("Results appear here once a note is read. Ctrl+Enter reads it too.");
+  }
+
+  function discard() {
+    forget(note);
+    note = null;
+    isCurrent = false;
+    for (const id of ["risks", "diagnoses", "movers", ...(settings.checks ? ["checks"] : [])]) element(id)?.replaceChildren();
+    compare();
+  }
+
+  function fail(mine, error) {
+    if (mine !== note) return;
+    discard();
+    say(error.message, true);
+  }
+
+  async function encode(mine) {
+    mine.id = (await post("api/encode", { text: mine.text })).note_id;
+    if (mine !== note) forget(mine);
+  }
+
+  async function read() {
+    const shown = box().value;
+    if (isCurrent && !note.done) return;
+    discard();
+    const { text, remark } = upload?.shown === shown ? upload : { text: shown };
+    const mine = (note = { shown, text, remark, codes, before: noCodes(), rows: PAGE_ROWS, turn: 0 });
+    compare();
+    try {
+      const [risks] = await Promise.all([settings.risks && post("page/risks", { text }), settings.diagnoses && encode(mine)]);
+      if (mine !== note) return;
+      if (risks) element("risks").innerHTML = risks.html;
+      if (settings.diagnoses) await ask(mine);
+      if (mine !== note) return;
+      mine.done = true;
+      compare();
+    } catch (error) {
+      fail(mine, error);
+    }
+  }
+
+  // Answers can arrive out of order, so only the last question's are shown.
+  async function ask(mine, mayRetry = true) {
+    const turn = ++mine.turn;
+    const isLatest = () => mine === note && turn === mine.turn;
+    const question = { note_id: mine.id, ...mine.codes };
+    for (const id of ["diagnoses", "movers", ...(settings.checks ? ["checks"] : [])]) element(id).ariaBusy = "true";
+    try {
+      const parts = await post("page/differential", { ...question, before: mine.before, top_k: mine.rows });
+      if (!isLatest()) return;
+      fill(parts);
+    } catch (error) {
+      if (!isLatest()) return;
+      if (error.status !== 404 || !mayRetry) throw error;
+      await encode(mine); // The server has let go of a note that lay unused.
+      return ask(mine, false);
+    }
+    if (!settings.checks) return;
+    post("page/checks", question).then(
+      (parts) => isLatest() && fill(parts),
+      (error) => isLatest() && fail(mine, error),
+    );
+  }
+
+  // The keyboard stays at its place in a list.
+  function fill(parts) {
+    for (const [id, html] of Object.entries(parts)) {
+      const slot = element(id);
+      const place = [...slot.querySelectorAll("button")].indexOf(document.activeElement);
+      slot.innerHTML = html;
+      slot.ariaBusy = "false";
+      const buttons = slot.querySelectorAll("button");
+      if (place >= 0) buttons[Math.min(place, buttons.length - 1)]?.focus({ preventScroll: true });
+    }
+  }
+
+  function askAgain() {
+    const mine = note;
+    if (mine.id) ask(mine).catch((error) => fail(mine, error));
+  }
+
+  function pick(list, chosen) {
+    if (same(chosen, codes[list])) return;
+    const other = list === "support" ? "ruled_out" : "support";
+    const kept = settings.exclusive ? codes[other].filter((code) => !chosen.includes(code)) : codes[other];
+    setCodes({ ...codes, [list]: [...chosen], [other]: kept });
+    if (!isCurrent) return;
+    Object.assign(note, { before: note.codes, codes });
+    askAgain();
+  }
+
+  function write(text) {
+    box().value = text;
+    box().dispatchEvent(new Event("input", { bubbles: true }));
+  }
+
+  async function open(file) {
+    if (!file) return;
+    clear();
+    if (!/\.txt$/i.test(file.name)) return say("Upload a .txt file with one note, or paste the note's text.", true);
+    const mine = (upload = {});
+    say("Opening the file…");
+    try {
+      const { text, guessed } = await post("page/decode", file);
+      if (mine !== upload || box().value) return;
+      write(text);
+      const remark = guessed && `The file is not Unicode. Read as Windows-1252, it has these characters: ${guessed}. If they are wrong, save it as UTF-8.`;
+      Object.assign(mine, { shown: box().value, text, remark });
+      await read();
+    } catch (error) {
+      if (mine === upload) say(error.message, true);
+    }
+  }
+
+  function clear() {
+    if (note || box().value) setCodes(noCodes());
+    upload = null;
+    write("");
+    discard();
+  }
+
+  document.addEventListener("input", (event) => event.target === box() && compare());
+  document.addEventListener("keydown", (event) => {
+    if (event.target === box() && event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+      event.preventDefault();
+      read();
+    }
+  });
+  document.addEventListener("change", ({ target }) => {
+    if (target.id !== "file") return;
+    open(target.files[0]);
+    target.value = "";
+  });
+  document.addEventListener("click", (event) => {
+    const button = event.target.closest("#workup button");
+    // The second click of a double click would land on the row that has just moved up.
+    if (!button || event.detail > 1) return;
+    const { list, code } = button.dataset;
+    if (list) return pick(list, [...new Set([...codes[list], JSON.parse(code)])]);
+    note.rows += 2 * PAGE_ROWS;
+    askAgain();
+  });
+  // A dropped file would otherwise replace the page.
+  for (const type of ["dragover", "drop"]) {
+    document.addEventListener(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      if (type === "drop") open(event.dataTransfer.files[0]);
+    });
+  }
+  window.addEventListener("pagehide", () => box() && clear());
+
+  return {
+    read: () => void read(),
+    clear() {
+      clear();
+      setCodes(noCodes());
+    },
+    pick,
+    chooseFile: () => element("file").click(),
+    codes: () => [[...codes.support], [...codes.ruled_out]],
+    start(callback) {
+      showCodes = callback;
+      compare();
+    },
+  };
+})();
