@@ -12,6 +12,7 @@ from typing import Any
 
 import gradio as gr
 from fastapi import FastAPI
+from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.types import Receive, Scope, Send
@@ -20,6 +21,8 @@ from hf_dynpl.app.api import refusal
 from hf_dynpl.app.guard import POLICY, STATIC_FOLDERS
 from hf_dynpl.app.service import Service
 from hf_dynpl.app.views import render
+from hf_dynpl.models.wording import code_title
+from hf_dynpl.reporting.patient_view import view_script
 
 _GRADIO_FILES = (*STATIC_FOLDERS, "/theme.css")
 # Cards for social media, which name Gradio's own hosts, and the manifest of an installable app.
@@ -29,11 +32,6 @@ _INLINE_SCRIPT = re.compile(r"<script[^>]*>(.*?)</script>", re.DOTALL)
 
 def _html(markup: str, **options: Any) -> gr.HTML:
     return gr.HTML(markup, **{"apply_default_css": False, "js_on_load": None} | options)
-
-
-def _slot(name: str) -> None:
-    """A place that the script fills with results."""
-    _html(f'<div class="hfd result" id="{name}"></div>')
 
 
 def _on(event: Any, handler: str, inputs: Any = None, outputs: Any = None) -> None:
@@ -58,14 +56,14 @@ def _note_controls() -> None:
 def _differential(service: Service) -> list[gr.Dropdown]:
     config = service.diagnosis.model.config
     labels = sorted(zip(config.problem_names, config.problem_codes, strict=True), key=lambda pair: pair[0].casefold())
-    choices = [(name if name == code else f"{name} ({code})", code) for name, code in labels]
+    choices = [(name if name == code else f"{name} ({code_title(code)})", code) for name, code in labels]
     titles = {
         "support": "Diagnoses of the previous admission" if config.task == "readmission" else "Confirmed",
         "ruled_out": "Ruled out",
     }
     with gr.Row():
         pickers = [
-            gr.Dropdown(choices, value=[], multiselect=True, label=title, info="Type to search by name", elem_id=name)
+            gr.Dropdown(choices, value=[], multiselect=True, label=f"{title} (type to search)", elem_id=name)
             for name, title in titles.items()
         ]
     for name, picker in zip(titles, pickers, strict=True):
@@ -78,15 +76,14 @@ def build_blocks(service: Service, has_login: bool) -> gr.Blocks:
     with gr.Blocks(title="hf-dynpl", analytics_enabled=False, fill_width=True) as blocks:
         _html(render("masthead.html", notices=service.notices, has_login=has_login))
         _note_controls()
-        status = _html(render("status.html"), js_on_load="window.dynpl.start(() => trigger('submit'))")
-        with gr.Tabs():
-            if service.risk is not None:
-                has_list = service.risk.task_name == "problem-list"
-                with gr.Tab("Risks and problem list" if has_list else "Risks", render_children=True):
-                    _slot("risks")
-            if service.diagnosis is not None:
-                with gr.Tab("Differential", render_children=True):
-                    _on(status.submit, "codes", None, _differential(service))
+        # Not `gr.Tabs`, which builds a tab only once it is opened: results must have their place from the start.
+        bar = render("status.html", tasks=[pipe.task_name for pipe in service.pipelines])
+        status = _html(bar, js_on_load="window.dynpl.start(() => trigger('submit'))")
+        if service.risk is not None:
+            _html('<div class="hfd result"><div class="card" id="risks"></div></div>', elem_id="risk-panel")
+        if service.diagnosis is not None:
+            with gr.Column(elem_id="diagnosis-panel"):
+                _on(status.submit, "codes", None, _differential(service))
     blocks.dev_mode = blocks.vibe_mode = False  # Environment variables can turn these on.
     return blocks
 
@@ -102,6 +99,7 @@ def _theme() -> gr.themes.Base:
         block_title_text_color="#1b2430",
         block_title_text_weight="600",
         button_primary_background_fill="#17539c",
+        button_primary_background_fill_hover="#0f3f79",
         button_secondary_background_fill="#fff",
         button_border_width="1px",
         color_accent="#17539c",
@@ -135,7 +133,7 @@ class GradioPage:
             "checks": service.diagnosis is not None and service.can_check,
             "exclusive": service.diagnosis is not None and config.task == "diagnosis",
         }
-        self.head = render("head.html", settings=settings)
+        self.head = render("head.html", settings=settings, view_script=Markup(view_script()))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer: Any = refusal(404, "There is nothing at this address. /api/openapi.json lists this app's routes.")

@@ -4,6 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request
 from jinja2 import ChoiceLoader, PackageLoader
+from markupsafe import Markup
 from starlette.concurrency import run_in_threadpool
 
 from dataset_builders.tables.decoding import decode
@@ -11,14 +12,16 @@ from hf_dynpl.app import schemas
 from hf_dynpl.app.api import Reply
 from hf_dynpl.app.service import LEAST_CHANGE, Service
 from hf_dynpl.reporting import pages
+from hf_dynpl.reporting.patient_view import patient_view, view_options, view_style
 
 _templates = pages.environment.overlay(
     loader=ChoiceLoader([PackageLoader("hf_dynpl.app"), PackageLoader("hf_dynpl.reporting")])
 )
+_STYLE = Markup(view_style())
 
 
 def render(template: str, **context: Any) -> str:
-    return _templates.get_template(template).render(context)
+    return _templates.get_template(template).render(context, view_style=_STYLE)
 
 
 def page_routes(service: Service) -> APIRouter:
@@ -34,7 +37,9 @@ def page_routes(service: Service) -> APIRouter:
 
         @router.post("/risks")
         def risks(query: schemas.Note) -> Reply:
-            return Reply({"html": "RISKS"})
+            config = service.risk.model.config
+            result = service.predict(service.risk, query.text, **view_options(config))
+            return Reply({"html": patient_view(config, query.text, result)})
 
     if service.diagnosis is not None:
         is_readmission = service.diagnosis.model.config.task == "readmission"

@@ -3,6 +3,7 @@ window.dynpl = (() => {
   "use strict";
   const settings = window.dynplSettings;
   const PAGE_ROWS = 10;
+  const workupSlots = ["diagnoses", "movers", ...(settings.checks ? ["checks"] : [])];
   const element = (id) => document.getElementById(id);
   const box = () => document.querySelector("#note textarea");
   const noCodes = () => ({ support: [], ruled_out: [] });
@@ -59,7 +60,7 @@ window.dynpl = (() => {
     forget(note);
     note = null;
     isCurrent = false;
-    for (const id of ["risks", "diagnoses", "movers", ...(settings.checks ? ["checks"] : [])]) element(id)?.replaceChildren();
+    for (const id of ["risks", ...workupSlots]) element(id)?.replaceChildren();
     compare();
   }
 
@@ -99,7 +100,7 @@ window.dynpl = (() => {
     const turn = ++mine.turn;
     const isLatest = () => mine === note && turn === mine.turn;
     const question = { note_id: mine.id, ...mine.codes };
-    for (const id of ["diagnoses", "movers", ...(settings.checks ? ["checks"] : [])]) element(id).ariaBusy = "true";
+    for (const id of workupSlots) element(id).ariaBusy = "true";
     try {
       const parts = await post("page/differential", { ...question, before: mine.before, top_k: mine.rows });
       if (!isLatest()) return;
@@ -179,7 +180,14 @@ window.dynpl = (() => {
     if (event.target === box() && event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
       event.preventDefault();
       read();
+    } else if (event.target.role === "tab" && ["ArrowLeft", "ArrowRight"].includes(event.key)) {
+      const other = event.target.nextElementSibling ?? event.target.previousElementSibling;
+      other.focus();
+      other.click();
     }
+  });
+  document.addEventListener("click", ({ target }) => {
+    if (target.role === "tab") for (const tab of target.parentElement.children) tab.ariaSelected = tab === target;
   });
   document.addEventListener("change", ({ target }) => {
     if (target.id !== "file") return;
