@@ -50,7 +50,7 @@ def _note_controls() -> None:
         with gr.Column(scale=0, min_width=150, elem_id="actions"):
             _on(gr.Button("Read the note", variant="primary", size="md").click, "read")
             _on(gr.Button("Upload a file", size="md").click, "chooseFile")
-            _on(gr.Button("Clear", size="md").click, "clear")
+            _on(gr.Button("Start over", size="md").click, "clear")
 
 
 def _differential(service: Service) -> list[gr.Dropdown]:
@@ -67,7 +67,7 @@ def _differential(service: Service) -> list[gr.Dropdown]:
             for name, title in titles.items()
         ]
     for name, picker in zip(titles, pickers, strict=True):
-        _on(picker.change, f"pick.bind(null, '{name}')", picker)
+        _on(picker.change, f"picked.bind(null, '{name}')", picker)
     _html(render("workup.html", config=config, can_check=service.can_check))
     return pickers
 

@@ -11,8 +11,9 @@ window.dynpl = (() => {
 
   let showCodes = () => {};
   let upload = null; // A text box changes line ends, and the model should read the file as it is.
-  let note = null; // The last one sent: {shown, text, id, done, codes, before, rows, turn}
+  let note = null; // The last one sent: {shown, text, remark, id, done, fault, codes, before, rows, turn}
   let codes = noCodes();
+  let inPickers = noCodes();
   let isCurrent = false;
 
   function say(message, isFault = false) {
@@ -48,11 +49,12 @@ window.dynpl = (() => {
   function compare() {
     const was = isCurrent;
     isCurrent = note !== null && box().value === note.shown;
-    document.documentElement.dataset.state = !isCurrent ? "other" : note.done ? "current" : "reading";
+    document.documentElement.dataset.state = !isCurrent ? "other" : note.done && !note.fault ? "current" : "waiting";
     // The next note may be another patient's, who must not inherit these diagnoses.
     if (was !== isCurrent) setCodes(isCurrent ? note.codes : noCodes());
-    if (isCurrent) say(note.done ? note.remark || "These results are for the note above." : "Reading the note…");
-    else if (note) say("The note has changed, so its results and diagnoses are put away. Read it again, or undo the change.");
+    if (isCurrent && note.fault) say(note.fault, true);
+    else if (isCurrent) say(note.done ? note.remark || "These results are for the note above." : "Reading the note…");
+    else if (note && !note.fault) say("The note has changed, so its results and diagnoses are put away. Read it again, or undo the change.");
     else say("Results appear here once a note is read. Ctrl+Enter reads it too.");
   }
 
@@ -66,8 +68,8 @@ window.dynpl = (() => {
 
   function fail(mine, error) {
     if (mine !== note) return;
-    discard();
-    say(error.message, true);
+    mine.fault = error.message;
+    compare();
   }
 
   async function encode(mine) {
@@ -77,11 +79,12 @@ window.dynpl = (() => {
 
   async function read() {
     const shown = box().value;
-    if (isCurrent && !note.done) return;
+    if (isCurrent && !note.done && !note.fault) return;
     discard();
     const { text, remark } = upload?.shown === shown ? upload : { text: shown };
     const mine = (note = { shown, text, remark, codes, before: noCodes(), rows: PAGE_ROWS, turn: 0 });
     compare();
+    box().scrollTop = 0;
     try {
       const [risks] = await Promise.all([settings.risks && post("page/risks", { text }), settings.diagnoses && encode(mine)]);
       if (mine !== note) return;
@@ -132,17 +135,25 @@ window.dynpl = (() => {
 
   function askAgain() {
     const mine = note;
-    if (mine.id) ask(mine).catch((error) => fail(mine, error));
+    if (mine.id && !mine.fault) ask(mine).catch((error) => fail(mine, error));
   }
 
   function pick(list, chosen) {
-    if (same(chosen, codes[list])) return;
     const other = list === "support" ? "ruled_out" : "support";
     const kept = settings.exclusive ? codes[other].filter((code) => !chosen.includes(code)) : codes[other];
     setCodes({ ...codes, [list]: [...chosen], [other]: kept });
     if (!isCurrent) return;
     Object.assign(note, { before: note.codes, codes });
     askAgain();
+  }
+
+  // Gradio reports our own changes too, and late.
+  function picked(list, chosen) {
+    if (same(chosen, inPickers[list])) return;
+    inPickers = { ...inPickers, [list]: [...chosen] };
+    // The open list of choices would cover the results.
+    element(list).querySelector("input").dispatchEvent(new KeyboardEvent("keydown", { key: "Escape", bubbles: true }));
+    pick(list, chosen);
   }
 
   function write(text) {
@@ -169,7 +180,7 @@ window.dynpl = (() => {
   }
 
   function clear() {
-    if (note || box().value) setCodes(noCodes());
+    if (note) setCodes(noCodes());
     upload = null;
     write("");
     discard();
@@ -203,6 +214,13 @@ window.dynpl = (() => {
     note.rows += 2 * PAGE_ROWS;
     askAgain();
   });
+  // Gradio names these buttons by a choice's position, as in "Remove 52".
+  for (const type of ["focusin", "pointerover"]) {
+    document.addEventListener(type, ({ target }) => {
+      const button = target.closest?.(".token .token-remove");
+      if (button) button.title = `Take back ${button.parentElement.textContent.trim()}`;
+    });
+  }
   // A dropped file would otherwise replace the page.
   for (const type of ["dragover", "drop"]) {
     document.addEventListener(type, (event) => {
@@ -219,9 +237,12 @@ window.dynpl = (() => {
       clear();
       setCodes(noCodes());
     },
-    pick,
+    picked,
     chooseFile: () => element("file").click(),
-    codes: () => [[...codes.support], [...codes.ruled_out]],
+    codes() {
+      inPickers = codes;
+      return [[...codes.support], [...codes.ruled_out]];
+    },
     start(callback) {
       showCodes = callback;
       compare();

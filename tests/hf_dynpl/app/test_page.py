@@ -39,7 +39,7 @@ def shared_page(browser, app):
 
 @pytest.fixture
 def page(shared_page):
-    shared_page.get_by_role("button", name="Clear", exact=True).click()
+    shared_page.get_by_role("button", name="Start over").click()
     shared_page.get_by_role("tab", name="Differential").click()
     expect(shared_page.locator("#status")).to_contain_text("Results appear here")
     return shared_page
@@ -52,9 +52,10 @@ def read(page, text):
 
 
 def search(page, picker, words):
-    page.locator(f"#{picker} input").fill(words)
+    page.locator(f"#{picker} input").press_sequentially(words)
+    expect(page.get_by_role("option")).to_have_count(1)
     page.get_by_role("option").click()
-    page.keyboard.press("Escape")
+    expect(page.get_by_role("option")).to_have_count(0)
 
 
 def expect_differential(page, app, text, **codes):
@@ -140,14 +141,14 @@ def test_an_answer_that_comes_after_an_edit_is_not_shown(page):
     expect(page.locator("#status")).to_contain_text("The note has changed")
 
 
-def test_an_expired_note_is_sent_again_and_clear_forgets_it(page, app):
+def test_an_expired_note_is_sent_again_and_starting_over_forgets_it(page, app):
     read(page, toy.NOTE)
     app.service.notes.clear()
     search(page, "support", "ané")
     expect_differential(page, app, toy.NOTE, support=[NAMES[1]])
     assert len(app.service.notes) == 1
     with page.expect_response("**/api/forget"):
-        page.get_by_role("button", name="Clear", exact=True).click()
+        page.get_by_role("button", name="Start over").click()
     assert len(app.service.notes) == 0 and "renal" not in page.content()
 
 
@@ -190,8 +191,7 @@ def test_the_keyboard_reaches_everything(page, app):
     tab_to("#support input")
     page.keyboard.type("pneum")
     expect(page.get_by_role("option")).to_have_count(1)
-    for key in ("ArrowDown", "Enter", "Escape"):
-        page.keyboard.press(key)
+    page.keyboard.press("Enter")
     expect_differential(page, app, toy.NOTE, support=["c3"])
     tab_to("#diagnoses [data-list=ruled_out]")
     page.keyboard.press("Space")
@@ -199,7 +199,8 @@ def test_the_keyboard_reaches_everything(page, app):
     expect_differential(page, app, toy.NOTE, support=["c3"], ruled_out=[first])
     expect(page.locator("#diagnoses [data-list=ruled_out]").first).to_be_focused()
     tab_to("#checks button")
-    page.locator("#support .token-remove").first.press("Enter")
+    page.locator("#support .token-remove").first.focus()
+    page.get_by_role("button", name="Take back Pneumonia").press("Enter")
     expect_differential(page, app, toy.NOTE, ruled_out=[first])
 
 
