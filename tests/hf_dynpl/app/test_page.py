@@ -184,7 +184,7 @@ def test_the_keyboard_reaches_everything(page, app):
     expect_differential(page, app, toy.NOTE)
     tab_to("[role=tab]")
     page.keyboard.press("Enter")
-    tab_to(".problem .name")
+    tab_to(".problem button")
     page.keyboard.press("Enter")
     expect(page.locator("mark.current").first).to_be_visible()
     page.get_by_role("tab").first.press("ArrowRight")
