@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -65,6 +66,8 @@ class Guard:
 
         try:
             await (self._objection(scope) or self.app)(scope, bounded, marked)
+        except ClientDisconnect:
+            return
         except Exception as error:
             # An exception's message may quote what it was given. Its type and place cannot.
             frames = "".join(traceback.format_tb(error.__traceback__))

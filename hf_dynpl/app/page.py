@@ -30,8 +30,8 @@ _UNWANTED = re.compile(r'<meta\s+(?:property="og:|name="twitter:)[^>]*>|<link re
 _INLINE_SCRIPT = re.compile(r"<script[^>]*>(.*?)</script>", re.DOTALL)
 
 
-def _html(markup: str, **options: Any) -> gr.HTML:
-    return gr.HTML(markup, **{"apply_default_css": False, "js_on_load": None} | options)
+def _html(markup: str, js_on_load: str | None = None, elem_id: str | None = None) -> gr.HTML:
+    return gr.HTML(markup, apply_default_css=False, js_on_load=js_on_load, elem_id=elem_id)
 
 
 def _on(event: Any, handler: str, inputs: Any = None, outputs: Any = None) -> None:

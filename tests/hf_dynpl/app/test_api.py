@@ -3,6 +3,7 @@ import logging
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -168,3 +169,12 @@ def test_a_model_that_no_check_moves_says_so(settings, kind):
         answer = call(app, "/api/check-next", query)
         assert answer.status == 422 and kind in answer.json["error"]
         assert "no check would move its list" in call(app, "/").text
+
+
+def test_a_baseline_and_a_model_that_reads_no_note():
+    with launch(Path(toy.__file__).parent / "stored/format-1/conv-attn", diagnosis_pipe("set-only")) as app:
+        assert call(app, "/api/outcome-prediction", {"text": toy.NOTE}).json == app.service.risk(toy.NOTE)
+        assert "<mark" in call(app, "/page/risks", {"text": toy.NOTE}).json["html"]
+        answer = call(app, "/api/what-if", {"note_id": encode(app, ""), "support": ["c0"]}).json
+        assert without_changes(answer["diagnoses"]) == app.service.diagnosis({"text": "", "support": ["c0"]})
+        assert "The note makes no difference" in call(app, "/").text

@@ -204,11 +204,13 @@ def test_the_keyboard_reaches_everything(page, app):
     expect_differential(page, app, toy.NOTE, ruled_out=[first])
 
 
-def test_a_tablet_needs_no_sideways_scrolling(page):
+def test_a_tablet_has_one_font_and_no_sideways_scrolling(page):
     read(page, toy.NOTE)
     page.set_viewport_size({"width": 768, "height": 1024})
     for tab in page.get_by_role("tab").all():
         tab.click()
+        fonts = "['#actions button', '#status'].map(one => getComputedStyle(document.querySelector(one)).fontFamily)"
+        assert len(set(page.evaluate(fonts))) == 1
         assert page.evaluate("document.documentElement.scrollWidth") <= 768
     page.set_viewport_size({"width": 1366, "height": 768})
 
