@@ -35,7 +35,8 @@ def _html(markup: str, js_on_load: str | None = None, elem_id: str | None = None
 
 
 def _on(event: Any, handler: str, inputs: Any = None, outputs: Any = None) -> None:
-    event(None, inputs, outputs, js=f"(...values) => window.dynpl.{handler}(...values)", api_visibility="private")
+    script = f"(...values) => window.dynpl.{handler}(...values)"
+    event(None, inputs, outputs, js=script, trigger_mode="multiple", api_visibility="private")
 
 
 def _note_controls() -> None:

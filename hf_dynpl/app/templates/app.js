@@ -11,7 +11,7 @@ window.dynpl = (() => {
 
   let showCodes = () => {};
   let upload = null; // A text box changes line ends, and the model should read the file as it is.
-  let note = null; // The last one sent: {shown, text, remark, id, done, fault, codes, before, rows, turn}
+  let note = null; // The last one sent: {shown, text, remark, id, encoding, done, fault, codes, before, rows, turn}
   let codes = noCodes();
   let inPickers = noCodes();
   let isCurrent = false;
@@ -98,27 +98,30 @@ window.dynpl = (() => {
     }
   }
 
-  // Answers can arrive out of order, so only the last question's are shown.
-  async function ask(mine, mayRetry = true) {
+  // The server lets go of a note that lies unused, or when many others come. It is then sent again.
+  async function query(mine, route, body) {
+    const id = mine.id;
+    try {
+      return await post(route, { ...body, note_id: id });
+    } catch (error) {
+      if (error.status !== 404 || mine !== note) throw error;
+      if (mine.id === id) await (mine.encoding ??= encode(mine).finally(() => (mine.encoding = null)));
+      return post(route, { ...body, note_id: mine.id });
+    }
+  }
+
+  // Answers can arrive out of order, so only the last question's are shown. The slower checks are not waited for.
+  async function ask(mine) {
     const turn = ++mine.turn;
     const isLatest = () => mine === note && turn === mine.turn;
-    const question = { note_id: mine.id, ...mine.codes };
+    const show = (route, body) =>
+      query(mine, route, body).then(
+        (parts) => isLatest() && fill(parts),
+        (error) => isLatest() && fail(mine, error),
+      );
     for (const id of workupSlots) element(id).ariaBusy = "true";
-    try {
-      const parts = await post("page/differential", { ...question, before: mine.before, top_k: mine.rows });
-      if (!isLatest()) return;
-      fill(parts);
-    } catch (error) {
-      if (!isLatest()) return;
-      if (error.status !== 404 || !mayRetry) throw error;
-      await encode(mine); // The server has let go of a note that lay unused.
-      return ask(mine, false);
-    }
-    if (!settings.checks) return;
-    post("page/checks", question).then(
-      (parts) => isLatest() && fill(parts),
-      (error) => isLatest() && fail(mine, error),
-    );
+    await show("page/differential", { ...mine.codes, before: mine.before, top_k: mine.rows });
+    if (settings.checks && isLatest() && !mine.fault) show("page/checks", mine.codes);
   }
 
   // The keyboard stays at its place in a list.
@@ -134,8 +137,7 @@ window.dynpl = (() => {
   }
 
   function askAgain() {
-    const mine = note;
-    if (mine.id && !mine.fault) ask(mine).catch((error) => fail(mine, error));
+    if (note.id && !note.fault) ask(note);
   }
 
   function pick(list, chosen) {
