@@ -24,8 +24,8 @@ def report_pages(results: Results) -> Iterator[tuple[str, Page]]:
     for job, result in results.items():
         if result.figures and "curves" in result.figures:
             run, variant = job.run, job.run.variant
-            about = variant.dataset, variant.outcomes or "", f"fold{run.options['fold']}", f"seed{run.options['seed']}"
-            groups[about][run.title] = result.figures
+            point = f"fold{run.options['fold']}", f"seed{run.options['seed']}"
+            groups[variant.dataset, variant.outcomes or "", *point][run.title] = result.figures
     number = 0
     for about, group in groups.items():
         runs, name = list(group.items()), re.sub(r"\W+", "-", " ".join(about), flags=re.ASCII)[-120:].strip("-")

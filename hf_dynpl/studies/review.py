@@ -87,6 +87,9 @@ def export_review(
     model, manifest = pipe.model, read_manifest(dataset)
     if model.config.model_type != "dynpl":
         raise ValueError("Only a DynPL model has problem lists to review. Name one.")
+    out = Path(out).expanduser()
+    if (out / GUIDE).exists():
+        raise FileExistsError(f"{out} holds a review, whose sheets may have been filled in. Name a new folder.")
     if not 0 < sizes.top_share < 1:
         raise ValueError(f"--top-share must lie between 0 and 1, such as 0.05, and not be {sizes.top_share}.")
     wants_sample = outcome is not None or sizes.high_risk + sizes.others > 0
@@ -113,9 +116,6 @@ def export_review(
     if len(pairs) < sizes.false_positives:
         logger.info("The model has only %d false positives in this split.", len(pairs))
 
-    out = Path(out).expanduser()
-    if (out / GUIDE).exists():
-        raise FileExistsError(f"{out} holds a review, whose sheets may have been filled in. Name a new folder.")
     with staged_folder(out, GUIDE) as folder:
         files = ReviewFiles(folder, rows.select(readable, keep_in_memory=True), pipe)
         files.write_false_positives([(int(row), model.config.problem_codes[problem]) for row, problem in pairs])

@@ -64,7 +64,7 @@ def _typed(where: str, options: dict[str, Any]) -> dict[str, Any]:
 
 def _arguments(options: dict[str, Any]) -> RunArguments:
     names = options.keys() & {known.name for known in fields(RunArguments)}
-    return RunArguments(**{"dataset": ""} | {name: options[name] for name in names})
+    return RunArguments("", **{name: options[name] for name in names})
 
 
 class Grid:

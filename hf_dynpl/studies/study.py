@@ -38,11 +38,9 @@ def run_study(study: Study, out: str | os.PathLike) -> Results:
         runner = Runner(out)
         results = {job: runner.kept(job) for job in plan.jobs}
         waiting = [job for job, result in results.items() if result.state == "not run"]
-        logger.info(
-            "%d runs, with %d evaluations, of which %d are left.", *map(len, (plan.grid.runs, results, waiting))
-        )
+        logger.info("Runs: %d. Evaluations: %d, with %d left.", len(plan.grid.runs), len(results), len(waiting))
         if others := {folder.name for folder in runner.runs.glob("*")} - plan.grid.runs.keys():
-            logger.info("%d other runs in %s are not used: their options or data differ.", len(others), runner.runs)
+            logger.info("Runs in %s with other options or data, which are not used: %d.", runner.runs, len(others))
         _write(out, plan, results)  # From here on, the tables are never those of another config.
         for _, jobs in groupby(waiting, lambda job: (job.run.variant.dataset, job.run.options["fold"])):
             for job in jobs:
