@@ -31,7 +31,9 @@ def seconds_to_open(browser, report):
     page.wait_for_selector("#view .patient")
     page.evaluate(PAINTED)
     opened = time.perf_counter()
-    page.evaluate(f"document.getElementById('next').click(), {PAINTED}")
+    page.evaluate("document.getElementById('next').click()")
+    page.wait_for_selector("#view .patient")
+    page.evaluate(PAINTED)
     moved = time.perf_counter()
     page.close()
     return opened - start, moved - opened

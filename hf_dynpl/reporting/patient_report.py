@@ -1,6 +1,8 @@
 """Many patients in one file: a worklist, and views that the browser builds only when they are asked for."""
 
+import base64
 import os
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -18,6 +20,8 @@ from hf_dynpl.reporting.problem_lists import problem_lists
 
 # Where a note is longer, printing leaves the notes out until the reader asks for them.
 PRINTED_CHARACTERS = 10_000
+# The time to open a file follows its size, so views past this many characters are compressed.
+PLAIN_CHARACTERS = 6_000_000
 _GIVEN = {"support": "Known", "prior_codes": "Previous admission", "codes": "Recorded codes", "ruled_out": "Ruled out"}
 
 
@@ -86,6 +90,17 @@ def _summary(config: Any, result: Any, top_k: int | None) -> dict[str, Any]:
     return {"risks": risks, "shown": [percent(risk) for risk in risks], "leading": leading, "names": names}
 
 
+def _stored(pages: Iterable[Page]) -> Iterator[tuple[str, str]]:
+    """Each view with its media type, as the file holds it."""
+    characters = 0
+    for page in pages:
+        characters += len(page.view)
+        if characters <= PLAIN_CHARACTERS:
+            yield "text/html", page.view
+        else:
+            yield "application/zlib", base64.b64encode(zlib.compress(page.view.encode(errors="replace"))).decode()
+
+
 def write_report(
     path: str | os.PathLike[str],
     config: Any,
@@ -114,7 +129,7 @@ def write_report(
         outcomes=[outcome_title(name, config) for name in outcomes],
         first_outcome=outcomes.index(outcome) if outcome else 0,
         only=first[0] if len(first) == 1 else None,
-        pages=chain(first, pages),
+        views=_stored(chain(first, pages)),
         worklist=worklist,
     )
     return worklist

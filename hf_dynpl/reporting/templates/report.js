@@ -14,7 +14,7 @@
   });
   if (entries.length === 1) return;
 
-  const views = document.querySelectorAll('script[type="text/html"]');
+  const views = document.querySelectorAll("script.stored");
   const select = byId("outcome"), list = byId("patients");
   const outcome = () => select?.selectedIndex ?? 0;
   const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
@@ -36,8 +36,27 @@
     entry.item = make("li", "", entry.button);
   });
 
+  // Undefined until a compressed view has been unpacked.
+  const htmlOf = (entry) => (views[entry.index].type === "text/html" ? views[entry.index].textContent : entry.html);
+
+  async function unpack(entry) {
+    if (htmlOf(entry)) return;
+    const text = atob(views[entry.index].textContent), bytes = new Uint8Array(text.length);
+    for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+    entry.html = await new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).text();
+  }
+
+  async function unpackAll() {
+    for (const entry of entries) {
+      if (htmlOf(entry)) continue;
+      await unpack(entry);
+      if (entry.index % 16 === 0) await new Promise((resume) => setTimeout(resume)); // Lets the reader's clicks in.
+    }
+  }
+
   function fill(element, entry) {
-    element.innerHTML = views[entry.index].textContent; // Escaped when the report was written.
+    // The view was escaped when the report was written.
+    element.innerHTML = htmlOf(entry) ?? '<p class="notice">This patient was still loading. Print again.</p>';
     hfdPatient.showOutcome(element, outcome());
   }
 
@@ -59,15 +78,20 @@
     list.scrollTop += Math.min(row.top - pane.top, 0) + Math.max(row.bottom - bottom, 0);
   }
 
-  function show(entry) {
+  async function show(entry) {
     if (!entry || entry === current) return;
     current?.button.removeAttribute("aria-current");
     current = entry;
     entry.button.setAttribute("aria-current", "true");
     byId("name").textContent = entry.id;
+    markCurrent();
+    if (!htmlOf(entry)) {
+      byId("view").replaceChildren(); // Never one patient's findings under another's id.
+      await unpack(entry);
+      if (entry !== current) return;
+    }
     fill(byId("view"), entry);
     if (byId("current").getBoundingClientRect().top < 0) byId("current").scrollIntoView();
-    markCurrent();
   }
 
   function arrange() {
@@ -111,7 +135,7 @@
     arrange();
   });
 
-  byId("print-all").addEventListener("click", () => print());
+  byId("print-all").addEventListener("click", () => unpackAll().then(() => print()));
   addEventListener("beforeprint", () => {
     byId("printed").replaceChildren();
     if (document.body.classList.contains("print-one")) return;
@@ -128,5 +152,6 @@
   byId("unscored").hidden = !unscored;
   byId("unscored").textContent = `${unscored} could not be scored, and ${unscored === 1 ? "is" : "are"} listed last.`;
   arrange();
-  show(listed[0]);
+  // The browser's own print command cannot wait for views to be unpacked.
+  show(listed[0]).then(() => setTimeout(unpackAll, 300));
 })();

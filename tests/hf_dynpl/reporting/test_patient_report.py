@@ -144,7 +144,7 @@ def test_a_click_brings_the_evidence_into_sight_after_emoji_and_crlf(visit, repo
 
 
 def test_overlapping_evidence_is_marked_for_each_problem(visit, pipe, tmp_path):
-    note = "\U0001f600 acute renal failure, and much later on in this note a rash"
+    note = "\U0001f600 acute renal failure, as before. Today there is a rash"
     result = pipe(note, top_k=2)
     for problem, phrases in zip(result["problems"], [["acute renal", "rash"], ["renal failure"]], strict=True):
         problem["evidence"] = [{"start": note.index(p), "end": note.index(p) + len(p)} for p in phrases]
@@ -219,11 +219,26 @@ def test_each_printed_sheet_has_the_notice_and_its_patients_id(visit, report, tm
     assert "".join(alone).count("family visited") >= 1600
 
 
-def test_only_the_patient_in_sight_is_built(visit, pipe, tmp_path):
-    page = visit(report_of(pipe, tmp_path, {str(number): toy.NOTE for number in range(500)}))
-    assert (page.locator("#patients li").count(), page.locator(".patient").count()) == (500, 1)
+def test_a_large_report_is_compressed_and_builds_only_the_patient_in_sight(visit, pipe, tmp_path, monkeypatch):
+    monkeypatch.setattr("hf_dynpl.reporting.patient_report.PLAIN_CHARACTERS", 20_000)
+    notes = {str(number): f"{toy.NOTE} \U0001f600 {HOSTILE} {number}" for number in range(250)}
+    file = report_of(pipe, tmp_path, notes)
+    assert "application/zlib" in file.read_text()
+    page = visit(file)
     page.locator("#patients [aria-current]").press("End")
-    assert page.inner_text("#place") == "500 of 500"
+    assert (page.inner_text("#place"), page.text_content(".note-text")) == (
+        "250 of 250",
+        notes[page.inner_text("#name")],
+    )
+    assert (page.locator("#patients li").count(), page.locator(".patient").count()) == (250, 1)
+
+    page.fill("#search", "24")
+    page.evaluate("window.print = () => dispatchEvent(new Event('beforeprint')), null")
+    page.click("#print-all")
+    page.wait_for_selector("#printed article", state="attached")
+    printed = page.locator("#printed .note-text").all_text_contents()
+    assert printed == [notes[name] for name in shown(page, "#patients bdi")]
+    assert notes["249"] in printed
 
 
 def test_a_model_of_the_first_release_claims_no_usual_rate_and_a_cut_note_says_so(visit, tmp_path):
