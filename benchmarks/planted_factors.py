@@ -1,0 +1,53 @@
+"""Whether DynPL's outcome weights find the risk factors that synthetic MIMIC plants.
+
+python -m benchmarks.planted_factors OUT [--schema mimic3] [--patients N]
+
+What OUT already holds is not made again.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from dataset_builders import MimicBuilder
+from dataset_builders.synth import GroundTruth, synthesize
+from hf_dynpl.auto import load_model
+from hf_dynpl.training.run import train
+
+PLANTED, LISTED = 10, 15
+
+
+def recovery(model, truth, outcome):
+    """Of the strongest planted factors, how many are among the largest weights, and how many have the wrong sign."""
+    weights = model.outcome_layer.weight[model.config.outcomes.index(outcome)].detach().numpy()
+    labels, listed = model.config.label_indices(), set(np.argsort(-np.abs(weights))[:LISTED])
+    factors = [(labels.get(code, ()), planted) for code, planted in list(truth.weights(outcome).items())[:PLANTED]]
+    found = sum(not listed.isdisjoint(places) for places, _ in factors)
+    return found, sum(any(weights[place] * planted <= 0 for place in places) for places, planted in factors)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--schema", default="mimic4", choices=["mimic3", "mimic4"])
+    parser.add_argument("--patients", type=int, default=6000)
+    parser.add_argument("--data-seed", type=int, default=0)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    args = parser.parse_args()
+    tables, dataset = args.out / "tables", args.out / "icu"
+    if not dataset.exists():
+        synthesize(tables, args.patients, args.schema, args.data_seed)
+        MimicBuilder.build(dataset, schema=args.schema, paths=[tables], task="icu", corpus=False)
+    truth = GroundTruth(tables)
+    print(f"| seed | outcome | of {PLANTED} planted, in the top {LISTED} | wrong sign |\n| --- | --- | --- | --- |")
+    for seed in args.seeds:
+        if not ((folder := args.out / f"default-{seed}") / "config.json").exists():
+            train(model="dynpl", dataset=str(dataset), output_dir=str(folder), seed=seed)
+        model, _ = load_model(folder)
+        for outcome in model.config.outcomes:
+            print("| {} | {} | {} | {} |".format(seed, outcome, *recovery(model, truth, outcome)), flush=True)
+
+
+if __name__ == "__main__":
+    main()
