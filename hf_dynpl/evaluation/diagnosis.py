@@ -66,11 +66,16 @@ def score_diagnoses(
         yield tables
 
 
-def validate_diagnoses(model: SupportSetModel, examples: Examples, support_size: int | None) -> dict[str, Any]:
-    """The ranking figures on one draw of the sets, which is all that validation needs."""
+def score_once(model: SupportSetModel, examples: Examples, support_size: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """The labels and logits, both (cases, labels), on one draw of the sets."""
     cases = Cases(model.config, examples, support_size=support_size, draws=1)
     with score_diagnoses(model, cases) as scored:
-        first = cases.cells(0, cases.support_size), scored["draw 0"]
+        return cases.cells(0, cases.support_size), scored["draw 0"]
+
+
+def validate_diagnoses(model: SupportSetModel, examples: Examples, support_size: int | None) -> dict[str, Any]:
+    """The ranking figures on one draw of the sets, which is all that validation needs."""
+    first = score_once(model, examples, support_size)
     by_row = {name: mean_known(values) for name, values in row_metrics(*first).items()}
     return {"macro_auroc": mean_defined(label_aurocs(*first))} | by_row
 
@@ -109,9 +114,9 @@ def evaluate_diagnoses(
     }
     with score_diagnoses(model, cases, analysis) as scored:
         tables = (scored[f"draw {draw}"] for draw in range(cases.draws))
-        report["diagnoses"], ours = diagnosis_draws(cases, tables, weights)
-        if theirs is not None:
-            report["baseline"], drawn = diagnosis_draws(cases, theirs, weights)
+        report["diagnoses"], ours = diagnosis_draws(cases, tables, weights, model.config.threshold)
+        if baseline is not None and theirs is not None:
+            report["baseline"], drawn = diagnosis_draws(cases, theirs, weights, baseline[0].config.threshold)
             report["gains"] = gains({"diagnoses": ours}, {"diagnoses": drawn})
         effects, by_size = ({}, {}) if analysis is None else analysis.report(scored, weights)
         report |= effects

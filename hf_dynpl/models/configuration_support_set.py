@@ -45,6 +45,8 @@ class SupportSetConfig(ClinicalEncoderConfig):
         support_size: How many codes the collator draws. `None` is any number or, for readmission, all prior codes.
         support_sampling: How it draws them: at `random`, or by `inverse-frequency`.
         mask_given_labels: Whether it leaves the codes that the model is told of out of the loss.
+        calibration: The scale and shift of the logits in eval mode, fitted on validation data.
+        threshold: The probability with the best F1 on validation data, for all labels.
     """
 
     model_type = "support_set"
@@ -66,13 +68,17 @@ class SupportSetConfig(ClinicalEncoderConfig):
     support_size: int | None = None
     support_sampling: str = "random"
     mask_given_labels: bool = True
+    calibration: list[float] = field(default_factory=lambda: [1.0, 0.0])
+    threshold: float = 0.5
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
-        self.check_rates("dropout")
+        self.check_rates("dropout", "threshold")
+        if len(self.calibration) != 2 or not self.calibration[0] > 0:
+            raise ValueError(f"calibration must be a positive scale and a shift, not {self.calibration}.")
         self.problem_counts = self.problem_counts or [1] * len(self.problem_codes)
         if len(self.problem_counts) != len(self.problem_codes) or min(self.problem_counts, default=1) < 1:
             raise ValueError(f"problem_counts needs a positive count for each of the {len(self.problem_codes)} codes.")

@@ -77,7 +77,7 @@ class SupportSetModel(ClinicalPreTrainedModel):
         ruled_out: torch.Tensor | None = None,
         notes: np.ndarray | None = None,
     ) -> torch.Tensor:
-        """Logits (sets, labels) in float32.
+        """Logits (sets, labels) in float32, calibrated in eval mode.
 
         Args:
             support: (sets, labels), 1 on the codes of each support set. By default, the sets are empty.
@@ -85,6 +85,12 @@ class SupportSetModel(ClinicalPreTrainedModel):
             notes: (sets,), the number of the note that each set asks about. By default, one set a note.
         """
         notes = np.arange(len(encoded)) if notes is None else np.array(notes)
+        logits, (scale, shift) = self._raw_logits(encoded, support, ruled_out, notes), self.config.calibration
+        return logits if self.training else logits * scale + shift
+
+    def _raw_logits(
+        self, encoded: EncodedNotes, support: torch.Tensor | None, ruled_out: torch.Tensor | None, notes: np.ndarray
+    ) -> torch.Tensor:
         logits = encoded.logits[notes]
         if self.set_embeddings is None:
             return logits + self.classifier(self.fusion(encoded, notes))

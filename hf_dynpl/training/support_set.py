@@ -12,7 +12,8 @@ from huggingface_hub.errors import StrictDataclassError
 
 from dataset_builders import read_titles
 from dataset_builders.codes import ProblemSets, default_problem_sets, describe
-from hf_dynpl.evaluation.diagnosis import validate_diagnoses
+from hf_dynpl.evaluation.calibration import fit_outcome_threshold, fit_platt
+from hf_dynpl.evaluation.diagnosis import score_once, validate_diagnoses
 from hf_dynpl.evaluation.examples import Examples
 from hf_dynpl.models.configuration_support_set import ARCHITECTURES, SupportSetConfig
 from hf_dynpl.models.modeling_support_set import SupportSetModel
@@ -31,6 +32,8 @@ FLAG_FIELDS = ("set_embeddings", "support_size", "support_sampling")
 MIN_CODE_COUNT = 1
 VALIDATION_SUPPORT = 3
 SETS_PER_NOTE = 4
+# Ample for two numbers. Beyond it, calibration takes evenly spaced rows.
+CALIBRATION_CELLS = 4_000_000
 
 
 class SupportSetFamily(Family):
@@ -128,10 +131,21 @@ class SupportSetFamily(Family):
         choose_attention(model.encoder, args.device)
         yield args
 
-    def validate(self, model: SupportSetModel, examples: Examples) -> dict[str, float]:
+    @property
+    def _validation_support(self) -> int | None:
         size = self.run.support_size
-        size = VALIDATION_SUPPORT if size is None and self.task == "diagnosis" else size
-        metrics = validate_diagnoses(model, examples, size)
+        return VALIDATION_SUPPORT if size is None and self.task == "diagnosis" else size
+
+    def finish(self, model: SupportSetModel, train: Examples, validation: Examples) -> None:
+        """One calibration and threshold serve all labels: most are too rare for their own, and the order stays."""
+        model.config.calibration = [1.0, 0.0]
+        scored = score_once(model, validation, self._validation_support)
+        cells, logits = (table[:: table.size // CALIBRATION_CELLS + 1].ravel() for table in scored)
+        model.config.calibration = scale, shift = list(fit_platt(cells, logits))
+        model.config.threshold = fit_outcome_threshold(cells, scale * logits + shift)
+
+    def validate(self, model: SupportSetModel, examples: Examples) -> dict[str, float]:
+        metrics = validate_diagnoses(model, examples, self._validation_support)
         figures = {name: metrics[name] for name in ("macro_auroc", "map", "ndcg_at_30") if metrics[name] is not None}
         if "map" not in figures:
             raise ValueError("The support sets give away every label of the validation split. Use one of --problems.")

@@ -159,3 +159,16 @@ def test_a_validation_split_with_nothing_to_score_is_named(code, problems, messa
     TableBuilder.build(tmp_path / "dataset", path=tmp_path / "notes.csv", code_system="icd9dx")
     with pytest.raises(ValueError, match=message):
         train_twins("dual-stack", dataset=str(tmp_path / "dataset"), problems=problems, **ONE_STEP)
+
+
+def test_probabilities_are_calibrated_on_validation(twins_model, twins_dataset, cli):
+    flags = ["--dataset", twins_dataset, "--split", "validation", "--support-size", 3, "--draws", 1, "--no-analyses"]
+    figures = json.loads(cli("evaluate", twins_model, *flags, "--bootstrap", 0, "--json").out)["diagnoses"]
+    model, tokenizer = load_model(twins_model)
+    assert figures["calibration_slope"] == pytest.approx(1, abs=0.03)
+    assert figures["threshold"] == model.config.threshold != 0.5
+
+    (scale, shift), inputs = model.config.calibration, tokenizer(NOTE, return_tensors="pt")
+    calibrated, model.config.calibration = model(**inputs).logits, [1.0, 0.0]
+    assert scale != 1
+    torch.testing.assert_close(calibrated, scale * model(**inputs).logits + shift)
