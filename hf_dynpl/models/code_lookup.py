@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from .configuration_base import ClinicalConfig
+from .wording import with_dot
 
 _SHOWN_CHARACTERS = 80
 _SUGGESTIONS = 5
@@ -25,9 +26,7 @@ def _spellings(code: str) -> list[str]:
     system, _, bare = code.casefold().partition(":")
     if system not in ("icd9dx", "icd9pr", "icd10dx", "icd10pr"):
         return [_folded(code)]
-    dot = 2 if system == "icd9pr" else 4 if system == "icd9dx" and bare.startswith("e") else 3
-    forms = {bare, f"{bare[:dot]}.{bare[dot:]}".rstrip(".")}
-    return [prefix + form for form in forms for prefix in (f"{system}:", "")]
+    return [prefix + form for form in {bare, with_dot(system, bare)} for prefix in (f"{system}:", "")]
 
 
 class CodeLookup:

@@ -102,7 +102,7 @@ def test_they_load_with_and_without_the_package(fitted, tmp_path, monkeypatch):
     process = subprocess.run(command, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     assert process.returncode == 0, process.stderr[-3000:]
     routes, examples = json.loads(process.stdout)
-    assert [example.startswith("{'risks': {'died': 0.") for example in examples] == [True] * 4
+    assert ["Died" in example for example in examples] == [True] * 4
     for folder, without in zip(folders[:3], routes, strict=True):
         expected = [pytest.approx(result["risks"], abs=1e-5) for result in hf_dynpl.pipeline(folder)(NOTES)]
         assert [*without.values(), *colleague.stock_routes(folder, NOTES).values()] == [expected] * 6

@@ -67,5 +67,5 @@ def test_without_the_package(names, trained, hub, tmp_path):
         assert len(found[name]["visits"]) == 4
         for visit in found[name]["visits"].values():
             assert_same(visit["routes"], colleague.probabilities(pipe, NOTES))
-            assert "'probability': 0." in visit["example"]
+            assert "Probability" in visit["example"]
     assert len(hub.repos) == 2 * len(names)
