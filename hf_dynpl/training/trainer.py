@@ -169,6 +169,12 @@ class ClinicalTrainer(Trainer):
         loss = outputs["loss"] * self.args.world_size  # Processes average their gradients, and these are shares.
         return (loss, outputs) if return_outputs else loss
 
+    def _get_grad_norm(self, model: Any, grad_norm: Any = None) -> Any:
+        """Only for a step that is logged. Without clipping, the stock method goes over every gradient twice for it."""
+        step = self.state.global_step + 1
+        is_logged = step % max(self.state.logging_steps, 1) == 0 or step % self.sampler.steps == 0 or step == 1
+        return super()._get_grad_norm(model, grad_norm) if is_logged else grad_norm
+
     def floating_point_ops(self, inputs: Any) -> int:
         return 0  # The stock estimate is for transformers on padded input, and walks every parameter at each step.
 
