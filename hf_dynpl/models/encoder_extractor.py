@@ -12,7 +12,7 @@ from .configuration_dynpl import DynPLConfig
 from .label_attention import attend, merge_pieces, scale_queries
 from .ops import compute_dtype, dropout, zero_of
 from .packing import KEPT_TOKEN_BYTES, PackedNotes
-from .windowed_encoder import WindowedEncoder, length_buckets, run_starts
+from .windowed_encoder import WindowedEncoder, run_starts
 
 
 @dataclass
@@ -48,7 +48,7 @@ class EncoderExtractor(nn.Module):
         owners, note_starts = np.repeat(np.arange(len(notes.lengths)), windows.counts), run_starts(notes.lengths)
         filled = np.flatnonzero(np.add.reduceat(windows.is_word, windows.starts))
         tokens, room = torch.from_numpy(framed).to(device), notes.keep_tokens * KEPT_TOKEN_BYTES
-        buckets = length_buckets(windows.starts[filled], windows.lengths[filled], device, self.config.window_size or 0)
+        buckets = self.encoder.calls(windows.starts[filled], windows.lengths[filled], device)
         for number, (runs, positions, mask) in enumerate(buckets):
             if (part := notes.kept_windows.get(number)) is None:
                 found = np.where(mask.cpu().numpy(), places[positions.cpu().numpy()], -1)

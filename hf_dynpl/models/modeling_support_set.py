@@ -8,11 +8,12 @@ from transformers.modeling_outputs import SequenceClassifierOutput
 from transformers.utils import can_return_tuple
 
 from .configuration_support_set import SupportSetConfig
+from .linear import Linear
 from .modeling_base import ClinicalPreTrainedModel, known_label_loss
 from .ops import dropout
 from .pipeline_diagnosis import DiagnosisPipeline
 from .support_fusion import FUSIONS, EncodedNotes
-from .support_layers import LabelAttention, Linear, PairTerm, SetEmbeddings
+from .support_layers import LabelAttention, PairTerm, SetEmbeddings
 from .windowed_encoder import WindowedEncoder
 
 

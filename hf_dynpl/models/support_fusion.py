@@ -8,7 +8,8 @@ import torch.nn.functional as F
 from torch import nn
 
 from .configuration_support_set import SupportSetConfig
-from .support_layers import Linear, Transformer
+from .linear import Linear
+from .support_layers import Transformer
 from .windowed_encoder import Windows, in_order, length_buckets, run_means, run_positions, run_starts
 
 

@@ -5,11 +5,10 @@ import torch.nn.functional as F
 from torch import nn
 
 from .configuration_support_set import SupportSetConfig
-from .ops import dropout, product
+from .linear import Linear
+from .ops import dropout
 from .windowed_encoder import Windows, in_order, length_buckets, run_starts
 
-# With fewer rows, oneDNN spends longer on rearranging the weights than it saves.
-MANY_ROWS = 128
 # Up to this many keys, plain attention is twice as fast on a CPU as the fused kernel, and its weights are small.
 FEW_KEYS = 1024
 # Labels search in blocks of about this many numbers, so that memory does not grow with the number of labels.
@@ -22,17 +21,6 @@ def attend(queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask
         return F.scaled_dot_product_attention(queries.to(keys.dtype), keys, values, mask[:, None, None], scale=1.0)
     scores = queries @ keys.mT
     return (scores + scores.new_zeros(mask.shape).masked_fill(~mask, -torch.inf)[:, None, None]).softmax(3) @ values
-
-
-class Linear(nn.Linear):
-    """`nn.Linear`, by the faster product where no gradient is wanted."""
-
-    def forward(self, values: torch.Tensor) -> torch.Tensor:
-        few = values.numel() < MANY_ROWS * self.in_features
-        if few or torch.is_grad_enabled() or torch.is_autocast_enabled(values.device.type):
-            return super().forward(values)
-        rows = values.reshape(-1, self.in_features).contiguous()
-        return product(rows, self.weight.T, self.bias).unflatten(0, values.shape[:-1])
 
 
 class TransformerLayer(nn.Module):

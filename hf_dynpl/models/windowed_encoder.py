@@ -10,9 +10,12 @@ from torch import nn
 from transformers import AutoModel
 
 from .configuration_encoder import ClinicalEncoderConfig
+from .linear import use_fast_linears
 
 # Bounds the activations of one call, however long the notes are.
 BUCKET_TOKENS = 8192
+# At inference on a CPU, a call has at most about this many states x their width. Larger tensors are slow to allocate.
+CPU_BUCKET_CELLS = 2048 * 768
 # A run shares a call with longer ones while it is at least this share of the longest, give or take a few tokens.
 BUCKET_FILL, BUCKET_SLACK = 0.75, 16
 
@@ -32,9 +35,11 @@ def run_positions(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 def length_buckets(
-    starts: np.ndarray, lengths: np.ndarray, device: torch.device, limit: int = 2**31
+    starts: np.ndarray, lengths: np.ndarray, device: torch.device, limit: int = 2**31, tokens: int | None = None
 ) -> Iterator[tuple[torch.Tensor, torch.Tensor, torch.Tensor]]:
     """Runs of a flat tensor, none empty, in padded groups of like length that are at most `limit` wide.
+
+    A group has at most `tokens` positions, by default `BUCKET_TOKENS`, or else one run.
 
     Yields the runs' numbers (runs,), their positions (runs, width), and a mask (runs, width) that is false on padding.
     """
@@ -42,7 +47,7 @@ def length_buckets(
     while len(order):
         longest = int(lengths[order[0]])
         width = min(longest + -longest % 8, limit)  # Few shapes, since oneDNN compiles a kernel for each.
-        runs = order[: max(BUCKET_TOKENS // width, 1)]
+        runs = order[: max((tokens or BUCKET_TOKENS) // width, 1)]
         runs = runs[lengths[runs] >= BUCKET_FILL * longest - BUCKET_SLACK]
         order, mask = order[len(runs) :], np.arange(width) < lengths[runs, None]
         positions = starts[runs, None] + np.arange(width) * mask
@@ -111,6 +116,7 @@ class WindowedEncoder(nn.Module):
         super().__init__()
         self.config = config
         self.model = without_pooler(AutoModel.from_config(config.encoder_config) if model is None else model)
+        use_fast_linears(self.model)
 
     def forward(
         self, input_ids: torch.Tensor, attention_mask: torch.Tensor | None = None
@@ -129,13 +135,21 @@ class WindowedEncoder(nn.Module):
         keep = ids != self._pad_id if attention_mask is None else attention_mask.cpu().numpy() != 0
         ids, windows = self.cut(ids[keep], keep.sum(axis=1))
         tokens, parts, places = torch.from_numpy(ids).to(input_ids.device), [], []
-        limit = self.config.window_size or 0
-        for _, positions, mask in length_buckets(windows.starts, windows.lengths, tokens.device, limit):
+        for _, positions, mask in self.calls(windows.starts, windows.lengths, tokens.device):
             states = self.read_windows(tokens[positions], mask)
             real = mask.flatten().nonzero()[:, 0]
             parts.append(states.flatten(0, 1).index_select(0, real))
             places.append(positions.flatten()[real])
         return in_order(parts, places), windows
+
+    def calls(
+        self, starts: np.ndarray, lengths: np.ndarray, device: torch.device
+    ) -> Iterator[tuple[torch.Tensor, torch.Tensor, torch.Tensor]]:
+        """The `length_buckets` of some windows, one for each call of `read_windows`."""
+        tokens = BUCKET_TOKENS
+        if device.type == "cpu" and not self.training:
+            tokens = min(tokens, CPU_BUCKET_CELLS // self.model.config.hidden_size)
+        return length_buckets(starts, lengths, device, self.config.window_size or 0, tokens)
 
     @property
     def _pad_id(self) -> int | None:

@@ -8,7 +8,7 @@ from torch.testing import assert_close
 from transformers import AutoModel
 
 from hf_dynpl import SupportSetCollator, SupportSetConfig, SupportSetModel
-from hf_dynpl.models import support_layers
+from hf_dynpl.models import linear, support_layers
 from hf_dynpl.models.collation import pad_token_ids
 from hf_dynpl.models.configuration_support_set import ARCHITECTURES
 from tests.hf_dynpl.support_sets.small import CLS, EXTRAS, LABELS, PAD, SEP, make_examples, make_model, masks, notes
@@ -78,7 +78,7 @@ def plain_logits(model, note, support, ruled_out=()):
 @pytest.mark.parametrize("extras", [{}, EXTRAS | {"set_embeddings": "semantic"}], ids=["paper", "default"])
 @torch.no_grad()
 def test_a_batch_agrees_with_the_plain_equations(architecture, encoder, extras, monkeypatch):
-    monkeypatch.setattr(support_layers, "MANY_ROWS", 8)
+    monkeypatch.setattr(linear, "MANY_ROWS", 8)
     monkeypatch.setattr(support_layers, "BLOCK_CELLS", 500)
     model, texts = make_model(architecture, encoder, **extras), notes(14, 3, 9, 1)
     support, ruled_out = [[7, 1, 4], [], [0], []], [[2], [], [], [5, 11]] if extras else [[]] * 4

@@ -1,8 +1,10 @@
+import copy
+
 import numpy as np
 import pytest
 import torch
 from torch.testing import assert_close
-from transformers import DistilBertConfig, GPT2Config, RobertaConfig
+from transformers import AutoConfig, AutoModel, DistilBertConfig, GPT2Config, RobertaConfig
 
 from hf_dynpl.models import windowed_encoder
 from hf_dynpl.models.collation import pad_token_ids
@@ -53,3 +55,16 @@ def test_the_encoder_is_given_little_padding():
     )
     _, windows = reader(**pad_token_ids(notes(600, *[14] * 20), PAD))
     assert sum(sizes) < 1.05 * windows.lengths.sum()
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert"])
+def test_an_encoder_gives_the_stock_states_by_the_faster_product(kind):
+    sizes = {"vocab_size": 50, "hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = AutoConfig.for_model(kind, **sizes)
+    stock = AutoModel.from_config(config).eval()
+    ours = WindowedEncoder(ClinicalEncoderConfig(encoder_config=copy.deepcopy(config)), copy.deepcopy(stock))
+    assert torch.nn.Linear not in map(type, ours.modules())
+    tokens, mask = torch.randint(2, 50, (3, 64)), torch.arange(64) < torch.tensor([[64], [50], [9]])
+    with torch.inference_mode():
+        expected = stock(input_ids=tokens, attention_mask=mask.long()).last_hidden_state
+        torch.testing.assert_close(ours.read_windows(tokens, mask)[mask], expected[mask])
