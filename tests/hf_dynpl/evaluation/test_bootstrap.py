@@ -4,7 +4,7 @@ from scipy.special import expit, logit
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks import bootstrap_speed
+from benchmarks.speed.bootstrap import compare
 from hf_dynpl.evaluation import bootstrap, risk_metrics
 from hf_dynpl.evaluation.outcome_report import problem_draws
 from hf_dynpl.evaluation.risk_metrics import calibration_draws, calibration_metrics, net_benefits
@@ -109,4 +109,4 @@ def test_the_slope_is_exact_where_its_start_comes_from_rows_without_a_case(shape
 
 
 def test_the_benchmark_compares_equal_figures():
-    assert bootstrap_speed.compare(rows=300, labels=20, draws=10, loop_draws=2)["difference"] < 1e-9
+    assert compare(rows=300, labels=20, draws=10, loop_draws=2)["difference"] < 1e-9
