@@ -8,7 +8,6 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +27,7 @@ from dataset_builders.tally import Tally
 
 Row = dict[str, Any]
 PartReader = Callable[[str], Iterable[pa.Table]]
-_BATCH_ROWS = 1000
+_BATCH_ROWS, _BATCH_CHARACTERS = 1000, 1 << 24
 _FEW_ROWS = 10
 
 
@@ -100,7 +99,7 @@ class ClinicalBuilder(datasets.ArrowBasedBuilder):
         schema = features.arrow_schema.append(pa.field("part", pa.string()))
         file = str(self.scratch / "spool.arrows")
         with pa.ipc.new_stream(file, schema) as writer:
-            while batch := [{**row, "part": part} for part, row in islice(rows, _BATCH_ROWS)]:
+            while batch := _next_batch(rows):
                 writer.write_table(pa.Table.from_pylist(batch, schema))
 
         def read_part(part: str) -> Iterator[pa.Table]:
@@ -154,6 +153,16 @@ class ClinicalBuilder(datasets.ArrowBasedBuilder):
         write_card(folder, manifest)
         manifest.save(folder)
         return manifest
+
+
+def _next_batch(rows: Iterator[tuple[str, Row]]) -> list[Row]:
+    batch, characters = [], 0
+    for part, row in rows:
+        batch.append({**row, "part": part})
+        characters += len(row["text"])
+        if len(batch) == _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
+            break
+    return batch
 
 
 def _split_remarks(manifest: Manifest, patients: set[str]) -> list[str]:

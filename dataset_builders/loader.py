@@ -14,6 +14,7 @@ import xxhash
 
 from dataset_builders.manifest import part_file, read_manifest
 from dataset_builders.output import CACHE
+from dataset_builders.tables.reader import PARQUET_ROWS
 
 if TYPE_CHECKING:
     import datasets
@@ -71,7 +72,7 @@ def _stream(path: str | os.PathLike[str], files: list[str], columns: Sequence[st
     for file in files:
         with _parquet(Path(path).expanduser() / file) as parquet:
             present = [name for name in parquet.schema_arrow.names if name in columns]
-            for batch in parquet.iter_batches(batch_size=256, columns=present):
+            for batch in parquet.iter_batches(PARQUET_ROWS, columns=present, use_threads=False):
                 yield from batch.to_pylist()
 
 

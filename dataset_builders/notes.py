@@ -6,13 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
+from dataset_builders.limits import LONG_NOTE, NOTE_CHARACTERS
 from dataset_builders.loader import iter_rows
 from dataset_builders.manifest import MANIFEST
-from dataset_builders.tables import Table, open_table
-from dataset_builders.tables.cells import as_id, as_name, as_text
-from dataset_builders.tables.decoding import read_text
+from dataset_builders.tables import Record, Table, open_table
+from dataset_builders.tables.cells import as_id, as_name, as_note
+from dataset_builders.tables.decoding import codec_name, find_encoding, open_text
 from dataset_builders.tables.lists import explicit_items, list_items
+from dataset_builders.tables.records import CellError
 
 logger = logging.getLogger(__name__)
 
@@ -23,13 +26,14 @@ class Note:
 
     `lists` has the items of each requested list column that the source has. Where a cell was split at its commas,
     for want of any other separator, `unsplit` keeps it whole: it may be one name, such as "Anemia, unspecified",
-    and only a caller who knows the names can tell.
+    and only a caller who knows the names can tell. `error` says why a note could not be read, and it then has no text.
     """
 
     id: str
     text: str
     lists: dict[str, list[str]] = field(default_factory=dict)
     unsplit: dict[str, str] = field(default_factory=dict)
+    error: str | None = None
 
 
 def read_notes(
@@ -42,12 +46,16 @@ def read_notes(
     split: str = "test",
     fold: int = 0,
     sheet: str | None = None,
+    keep_going: bool = False,
 ) -> Iterator[Note]:
     """Stream notes, in order, from .txt files, folders of them, tables and built datasets.
 
     A .txt file's id is its stem, and a row without an id has its number. `split` and `fold` choose a built dataset's
-    rows. Every path is opened before the first note is returned, so a mistyped one does not fail late.
+    rows. Every path is opened before the first note is returned, so a mistyped one does not fail late. A note
+    that is too long or is not text is a `ValueError` or, with `keep_going`, comes with its `error`.
     """
+    if encoding is not None:
+        codec_name(encoding)
     sources: list[Iterator[Note]] = []
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         path = Path(given).expanduser()
@@ -58,12 +66,30 @@ def read_notes(
             sources.append(Note(row.pop("id"), row.pop("text"), row) for row in rows)
         elif path.is_dir() or _is_text_file(path):
             files = _text_files(path) if path.is_dir() else [path]
-            sources.append(Note(file.stem, read_text(file, encoding)) for file in files)
+            sources.append(_file_note(file, encoding) for file in files)
         else:
             required = [text_column] if id_column == "id" else [text_column, id_column]
             table = open_table(path, required, [id_column, *list_columns], encoding=encoding, sheet=sheet)
             sources.append(_table_notes(table, text_column, id_column, list_columns))
-    return chain.from_iterable(sources)
+    notes = chain.from_iterable(sources)
+    return notes if keep_going else map(_readable, notes)
+
+
+def _readable(note: Note) -> Note:
+    if note.error is not None:
+        raise ValueError(note.error)
+    return note
+
+
+def _file_note(file: Path, encoding: str | None) -> Note:
+    if file.stat().st_size <= 4 * (NOTE_CHARACTERS + 1):  # No character takes more bytes, nor does a byte-order mark.
+        try:
+            with open_text(file, find_encoding(file, encoding)) as stream:
+                if len(text := stream.read()) <= NOTE_CHARACTERS:
+                    return Note(file.stem, text)
+        except ValueError as error:
+            return Note(file.stem, "", error=str(error))
+    return Note(file.stem, "", error=f"{file}: {LONG_NOTE}")
 
 
 def _is_text_file(path: Path) -> bool:
@@ -81,12 +107,29 @@ def _text_files(folder: Path) -> list[Path]:
 
 
 def _table_notes(table: Table, text_column: str, id_column: str, list_columns: Sequence[str]) -> Iterator[Note]:
+    present = [column for column in list_columns if column in table.columns]
+    # A spreadsheet makes a number of whatever looks like one. In JSON or Parquet, a number was never text.
+    read_text = as_note if table.cell_names else _as_string
     for record in table:
-        note = Note(record.get(id_column, as_id) or str(record.number), record.get(text_column, as_text))
-        for column in (column for column in list_columns if column in table.columns):
-            note.lists[column] = record.get(column, list_items)
-            if len(note.lists[column]) > 1 and record.get(column, explicit_items) is None:
-                note.unsplit[column] = record.get(column, as_name)
+        name = record.get(id_column, as_id) or str(record.number)
+        try:
+            note = Note(name, record.get(text_column, read_text))
+            _add_lists(note, record, present)
+        except ValueError as error:
+            note = Note(name, "", error=str(error))
         yield note
     if table.skipped:
         logger.info("%s: skipped %d empty rows or repeated headers.", table.path, table.skipped)
+
+
+def _as_string(value: Any) -> str:
+    if (text := as_note(value)) and not isinstance(value, str):
+        raise CellError(f"expected text, but got {type(value).__name__}.")
+    return text
+
+
+def _add_lists(note: Note, record: Record, columns: Sequence[str]) -> None:
+    for column in columns:
+        note.lists[column] = record.get(column, list_items)
+        if len(note.lists[column]) > 1 and record.get(column, explicit_items) is None:
+            note.unsplit[column] = record.get(column, as_name)

@@ -37,7 +37,7 @@ def staged_folder(path: str | os.PathLike[str], marker: str) -> Iterator[Path]:
     out.parent.mkdir(parents=True, exist_ok=True)
     umask = os.umask(0o077)
     try:
-        with _workspace(out, marker):
+        with naming_full_disk(out), _workspace(out, marker):
             _refuse_foreign(out, marker)
             out.chmod(0o700)
             (work / "new").mkdir()
@@ -47,16 +47,22 @@ def staged_folder(path: str | os.PathLike[str], marker: str) -> Iterator[Path]:
             (work / "old").mkdir()
             _move_entries(out, work / "old", marker, marker_first=True)
             (work / "new").rename(work / "ready")
-    except OSError as error:
-        if error.errno not in _NO_ROOM:
-            raise
-        message = f"No room to write {out}: {os.strerror(error.errno)}. Free some space, or write to another disk."
-        raise OSError(message) from error
     finally:
         os.umask(umask)
         if created:
             with suppress(OSError):
                 out.rmdir()  # succeeds only where a failed first run left it empty
+
+
+@contextmanager
+def naming_full_disk(out: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        message = f"No room to write {out}: {os.strerror(error.errno)}. Free some space, or write to another disk."
+        raise OSError(message) from error
 
 
 @contextmanager

@@ -1,11 +1,31 @@
 """Output files that are private, and whole or absent."""
 
 import os
+import signal
+import sys
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+
+from dataset_builders.output import naming_full_disk
+
+
+@contextmanager
+def orderly_stop() -> Iterator[None]:
+    """Let `finally` blocks run when a scheduler or a closed terminal ends the process, as they do at Ctrl+C."""
+    may_handle = threading.current_thread() is threading.main_thread()
+    stops = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP") and may_handle]
+    unhandled = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]
+    for stop in unhandled:
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for stop in unhandled:
+            signal.signal(stop, signal.SIG_DFL)
 
 
 @contextmanager
@@ -24,12 +44,13 @@ def private_file(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> I
     if out.exists() and any(given.expanduser().resolve() in read for given in inputs):
         raise ValueError(f"--out {out} is one of the inputs. Name another file.")
     out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(
-        "w", encoding="utf-8", newline="", dir=out.parent, prefix=f".{out.name}.", suffix=".unfinished", delete=False
-    ) as stream:
+    with orderly_stop(), naming_full_disk(out):
+        descriptor, draft = tempfile.mkstemp(dir=out.parent, prefix=f".{out.name}.", suffix=".unfinished")
         try:
-            yield stream
-            stream.close()
-            Path(stream.name).replace(out)
+            with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(descriptor)  # Or a power cut could keep the name, and lose the end.
+            Path(draft).replace(out)
         finally:
-            Path(stream.name).unlink(missing_ok=True)
+            Path(draft).unlink(missing_ok=True)

@@ -12,10 +12,11 @@ import datasets
 from dataset_builders.base import ClinicalBuilder, Cohort, Row, row_features
 from dataset_builders.codes import CODE_SYSTEMS
 from dataset_builders.groups import UNKNOWN
+from dataset_builders.limits import LABELS
 from dataset_builders.manifest import Manifest, fingerprint_files, make_flow
 from dataset_builders.splits import BUCKETS, SplitRule, bucket_of, seed_that_fills
 from dataset_builders.tables import Record, Table, open_table
-from dataset_builders.tables.cells import SPLIT_WORDS, as_id, as_name, as_outcome, as_split, as_text, as_word
+from dataset_builders.tables.cells import SPLIT_WORDS, as_id, as_name, as_note, as_outcome, as_split, as_word
 from dataset_builders.tables.lists import FreeLabels, free_label, icd_codes
 from dataset_builders.tables.records import shown
 
@@ -106,6 +107,7 @@ class _Source:
         required += filter(None, named)
         self.table = open_table(config.path, required, optional, encoding=config.encoding, sheet=config.sheet)
         self.counts: Counter[str] = Counter()
+        self._codes: set[str] = set()
         self._place_of_id: dict[str, str] = {}
         self._split_of_patient: dict[str, tuple[str, str]] = {}
         self.draws_validation = self.split in self.table.columns and not any(
@@ -128,7 +130,7 @@ class _Source:
             read_codes = FreeLabels(record.cells.get(config.codes_column) for record in self.table)
         for record in self.table:
             self.counts["rows"] += 1
-            text = record.get(config.text_column, as_text)
+            text = record.get(config.text_column, as_note)
             if not text.strip():
                 self.counts["no text"] += 1
                 continue
@@ -145,6 +147,11 @@ class _Source:
                 "groups": {name: record.get(name, as_name) or UNKNOWN for name in config.group_columns},
             }
             self.counts["no codes"] += not row["codes"]
+            self._codes.update(row["codes"])
+            if len(self._codes) > LABELS:
+                raise record.error(
+                    config.codes_column, f"over {LABELS:,} different codes so far. Check --codes-column."
+                )
             yield self._part(record, row["patient_id"]), row
 
     def _identifier(self, record: Record, column: str, default: str) -> str:

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import transformers
+from huggingface_hub.errors import StrictDataclassError
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from hf_dynpl.models.configuration_base import ClinicalConfig
+from hf_dynpl.models.integrity import COPY_AGAIN, check_vocabulary
 from hf_dynpl.models.modeling_base import ClinicalPreTrainedModel
 from hf_dynpl.models.modeling_baseline import BaselineModel
 from hf_dynpl.models.modeling_dynpl import DynPLModel
@@ -37,6 +39,8 @@ def load_model(source: str | os.PathLike, *, dtype: Any = "auto", **hub_options:
     options = {"trust_remote_code": False, **hub_options}
     try:
         config = AutoConfig.from_pretrained(name, **options)
+    except (StrictDataclassError, TypeError) as error:
+        raise ValueError(f"The config of {name} is damaged. {COPY_AGAIN} {error}") from None
     except OSError as error:
         if folder.is_dir():
             raise
@@ -44,7 +48,12 @@ def load_model(source: str | os.PathLike, *, dtype: Any = "auto", **hub_options:
     if not isinstance(config, ClinicalConfig):
         raise ValueError(f"{name} is a {config.model_type} model, not one made by hf-dynpl.")
     model = AutoModel.from_pretrained(name, config=config, dtype=dtype, **options)
-    return model, AutoTokenizer.from_pretrained(name, config=config, **options)
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(name, config=config, **options)
+    except (ValueError, OSError, TypeError, ImportError):  # Their messages are about converting other formats.
+        raise OSError(f"The tokenizer files in {name} are missing or damaged. {COPY_AGAIN}") from None
+    check_vocabulary(model.config, tokenizer.backend_tokenizer)
+    return model, tokenizer
 
 
 def pipeline(source: str | os.PathLike, **options: Any) -> NotePipeline:

@@ -6,6 +6,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_TORCH_OUT_OF_MEMORY = ("can't allocate memory", "out of memory")
+_OUT_OF_MEMORY = "Out of memory. Use smaller batches or shorter notes, or a machine with more. See docs/limits.md."
+
 
 @contextmanager
 def command_errors() -> Iterator[None]:
@@ -28,4 +31,10 @@ def command_errors() -> Iterator[None]:
         if os.environ.get("HF_DYNPL_DEBUG"):
             raise
         print(f"Error: {error}", file=sys.stderr)
+        raise SystemExit(1) from None
+    except (MemoryError, RuntimeError) as error:
+        is_memory = isinstance(error, MemoryError) or any(words in str(error) for words in _TORCH_OUT_OF_MEMORY)
+        if os.environ.get("HF_DYNPL_DEBUG") or not is_memory:
+            raise
+        print(f"Error: {_OUT_OF_MEMORY}", file=sys.stderr)
         raise SystemExit(1) from None

@@ -2,9 +2,10 @@
 
 import json
 import sys
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import IO, Annotated, Any
 
 import typer
 
@@ -41,16 +42,35 @@ def predict(
     asked = {name: value for name, value in {"top_k": top_k, "outcome": outcome}.items() if value is not None}
     if (lines := score_files(pipe, files, _as_line, reading, asked | {"batch_size": batch_size})) is None:
         return
-    total = failed = 0
-    with nullcontext(sys.stdout) if out is None else private_file(out, files) as stream:
-        for line, is_error in tqdm(lines, unit=" notes", delay=1, leave=False, disable=stream.isatty()):
-            total, failed = total + 1, failed + is_error
+    total, failed, first_error = 0, 0, None
+    with _standard_output(lambda: total) if out is None else private_file(out, files) as stream:
+        for line, error in tqdm(lines, unit=" notes", delay=1, leave=False, disable=stream.isatty()):
+            total, failed, first_error = total + 1, failed + bool(error), first_error or error
             stream.write(line + "\n")
     if failed:
-        raise ValueError(f"{failed} of {total} notes could not be scored. Their lines have an `error`.")
+        raise ValueError(
+            f"{failed} of {total} notes could not be scored. Their lines have an `error`. The first:\n{first_error}"
+        )
 
 
-def _as_line(name: str, row: Any, result: Any) -> tuple[str, bool]:
-    is_error = isinstance(result, ValueError)
-    record = {"error": str(result)} if is_error else result if isinstance(result, dict) else result.record()
-    return json.dumps({"id": name, **record}, check_circular=False), is_error
+@contextmanager
+def _standard_output(written: Callable[[], int]) -> Iterator[IO[str]]:
+    """A shell's `>` has named its file already, so only a last line can say that it is not whole."""
+    from dataset_builders.output import naming_full_disk
+    from dataset_builders.private_file import orderly_stop
+
+    with orderly_stop(), naming_full_disk("the results"):
+        try:
+            yield sys.stdout
+            sys.stdout.flush()
+        except BaseException:
+            if written():
+                with suppress(OSError):
+                    print(json.dumps({"id": None, "error": "The run stopped here, before its last note."}), flush=True)
+            raise
+
+
+def _as_line(name: str, row: Any, result: Any) -> tuple[str, str | None]:
+    error = str(result) if isinstance(result, ValueError) else None
+    record = {"error": error} if error else result if isinstance(result, dict) else result.record()
+    return json.dumps({"id": name, **record}, check_circular=False), error

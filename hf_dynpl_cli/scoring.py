@@ -34,13 +34,13 @@ def score_files(
     outputs: the others do their share, and then get `None`.
     """
     fold = max((model_fold(pipe.model, file) for file in files if (file / MANIFEST).exists()), default=0)
-    notes = read_notes(files, list_columns=getattr(pipe, "list_columns", ()), fold=fold, **reading)
+    notes = read_notes(files, list_columns=getattr(pipe, "list_columns", ()), fold=fold, keep_going=True, **reading)
 
     def score(share: Iterable[Any]) -> Iterator[Output]:
-        named, inputs = tee((note.id, _as_row(note, pipe)) for note in share)
+        named, inputs = tee((note, _as_row(note, pipe)) for note in share)
         results = pipe.stream((row for _, row in inputs), **options)
-        for (name, row), result in zip(named, results, strict=True):
-            yield finish(name, row, result)
+        for (note, row), result in zip(named, results, strict=True):
+            yield finish(note.id, row, result if note.error is None else ValueError(note.error))
 
     outputs = map_in_order(score, notes)
     if rank_and_world()[0] == 0:

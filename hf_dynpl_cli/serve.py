@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from dataset_builders.limits import REQUEST_MB
 from hf_dynpl_cli.options import Device, Dtype, open_pipeline
 
 logger = logging.getLogger(__name__)
@@ -25,7 +26,7 @@ def serve(
     ] = None,
     tls_cert: Annotated[Path | None, typer.Option(help="A PEM certificate, to serve HTTPS.")] = None,
     tls_key: Annotated[Path | None, typer.Option(help="Its key, if that is in another file.")] = None,
-    max_mb: Annotated[int, typer.Option(min=1, help="The largest request, in MB.")] = 16,
+    max_mb: Annotated[int, typer.Option(min=1, help="The largest request, in MB.")] = REQUEST_MB,
     note_minutes: Annotated[int, typer.Option(min=1, help="How long an unused encoded note stays in memory.")] = 30,
     device: Device = None,
     dtype: Dtype = "float32",

@@ -30,9 +30,11 @@ def run_training(argv: Sequence[str], program: str) -> None:
         run.train(**options)
         return
 
-    repo.open()
-    repo.require_write_access()
-    folder = run.train(**options)
+    def open_repo() -> None:
+        repo.open()
+        repo.require_write_access()
+
+    folder = run.train(None, open_repo, **options)
     try:
         upload(folder, **asdict(repo))
     except (ValueError, OSError) as error:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
+from dataset_builders.limits import CELL_CHARACTERS, LONG_NOTE, NOTE_CHARACTERS
 from dataset_builders.tables.records import CellError, shown
 
 # What R, pandas, SQL and Excel write for a missing value. "None" is not here: it can be a label.
@@ -42,9 +43,17 @@ def as_text(value: Any) -> str:
     return str(value)
 
 
+def as_note(value: Any) -> str:
+    if isinstance(value, str) and len(value) > NOTE_CHARACTERS:
+        raise CellError(LONG_NOTE)
+    return as_text(value)
+
+
 def as_name(value: Any) -> str:
     """A cell without its padding, and empty if it is missing. Names that look the same come out the same."""
-    name = unicodedata.normalize("NFC", as_text(value)).translate(_INVISIBLE).strip()
+    if len(text := as_text(value)) > CELL_CHARACTERS:
+        raise CellError(f"it has over {CELL_CHARACTERS:,} characters, as only a note may. Check the columns' names.")
+    name = unicodedata.normalize("NFC", text).translate(_INVISIBLE).strip()
     return "" if name in _MISSING else name
 
 

@@ -4,13 +4,17 @@ import codecs
 import gzip
 import io
 import logging
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, TextIO
 
 from charset_normalizer import from_bytes
+
+from dataset_builders.limits import LONG_ROW, ROW_CHARACTERS, SMALL_FILE_BYTES, check_expansion
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +27,8 @@ _CODE_PAGE = (
     "If they are not yours, name its code page with --encoding, such as mac_roman or cp1250."
 )
 _REMEDY = "Name its encoding with --encoding, or save it as UTF-8."
+_BLOCK_BYTES, _GZIP_FACTOR = 1 << 18, 1032  # Nothing shrinks more under gzip.
+_LAST_UTF8_CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]{0,3}\Z")
 
 
 def _open_bytes(path: Path) -> IO[bytes] | gzip.GzipFile:
@@ -31,12 +37,24 @@ def _open_bytes(path: Path) -> IO[bytes] | gzip.GzipFile:
 
 def _sample(stream: IO[bytes] | gzip.GzipFile) -> bytes:
     """The first block that is not plain ASCII: a file of any size can then be streamed."""
-    first = block = stream.read(1 << 18)
+    first = block = stream.read(_BLOCK_BYTES)
     while block and block.isascii():
-        block = stream.read(1 << 18)
+        block = stream.read(_BLOCK_BYTES)
     while block[-1:] >= b"\x80" and (rest := stream.read(4)):  # end between characters
         block += rest
+        if len(block) > _BLOCK_BYTES + 1024:  # Some scripts never come to an ASCII character.
+            return _LAST_UTF8_CHARACTER.sub(b"", block)
     return block or first
+
+
+def check_gzip(path: Path) -> None:
+    """Refuse a file that expands beyond reason before its rows are read, which takes far longer than unpacking it."""
+    packed, unpacked = path.stat().st_size, 0
+    if path.suffix.lower() == ".gz" and packed * _GZIP_FACTOR > SMALL_FILE_BYTES:
+        with _reading(path, "text"), _open_bytes(path) as stream:
+            while block := stream.read(_BLOCK_BYTES):
+                unpacked += len(block)
+                check_expansion(path, packed, unpacked)
 
 
 def _detect(stream: IO[bytes] | gzip.GzipFile) -> tuple[str | None, str]:
@@ -59,7 +77,7 @@ def find_encoding(path: Path, encoding: str | None) -> str:
             raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. {_REMEDY}")
         if guessed:
             logger.warning(_CODE_PAGE, path.name, guessed)
-    return _codec(encoding)
+    return codec_name(encoding)
 
 
 def decode(content: bytes) -> tuple[str, str]:
@@ -67,11 +85,11 @@ def decode(content: bytes) -> tuple[str, str]:
     encoding, guessed = _detect(io.BytesIO(content))
     if encoding is not None:
         with suppress(UnicodeError):
-            return io.TextIOWrapper(io.BytesIO(content), _codec(encoding), newline="").read(), guessed
+            return io.TextIOWrapper(io.BytesIO(content), codec_name(encoding), newline="").read(), guessed
     raise ValueError("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
 
 
-def _codec(encoding: str) -> str:
+def codec_name(encoding: str) -> str:
     try:
         "".encode(encoding)  # `lookup` alone would take hex or zip
         name = codecs.lookup(encoding).name
@@ -85,6 +103,13 @@ def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
     """Open a file, gzipped or not, with its line ends as they are."""
     with _reading(path, encoding), io.TextIOWrapper(_open_bytes(path), encoding, newline="") as stream:
         yield stream
+
+
+def bounded_lines(path: Path, stream: TextIO) -> Iterator[str]:
+    for number, line in enumerate(iter(partial(stream.readline, ROW_CHARACTERS + 1), ""), 1):
+        if len(line) > ROW_CHARACTERS:
+            raise ValueError(f"{path}, line {number}: {LONG_ROW}")
+        yield line
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:

@@ -1,18 +1,23 @@
 """Delimited text and spreadsheets: grids of cells, with a header somewhere near the top."""
 
 import csv
+import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from dataset_builders.tables.decoding import open_text
+from dataset_builders.limits import LONG_ROW, ROW_CHARACTERS, check_expansion, check_whole_file
+from dataset_builders.tables.decoding import bounded_lines, open_text
 from dataset_builders.tables.header import SEARCHED_ROWS, Header, Wanted, fold_name
 from dataset_builders.tables.records import Table
 
 _SEPARATORS = ",\t;|"
+_HEADER_CHARACTERS = 1 << 20
 _QUOTING = 'A cell that holds the separator, a line break or a " must be in double quotes, with its own " doubled.'
 
 Rows = Iterator[tuple[str, dict[str, Any] | None]]
@@ -21,14 +26,13 @@ Rows = Iterator[tuple[str, dict[str, Any] | None]]
 def open_delimited(wanted: Wanted, encoding: str) -> Table:
     """The separator is the one under which the wanted columns appear, so commas in notes cannot mislead."""
     path = wanted.path
-    csv.field_size_limit(2**31 - 1)
+    csv.field_size_limit(ROW_CHARACTERS)
+    with open_text(path, encoding) as stream:
+        top = [line[:_HEADER_CHARACTERS] for line in islice(bounded_lines(path, stream), SEARCHED_ROWS)]
 
     def head(separator: str) -> Header:
-        with open_text(path, encoding) as stream:
-            # Line by line: under a wrong separator, or after a title's stray quote, a field could run on for ever.
-            top = islice(stream, SEARCHED_ROWS)
-            rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top]
-        return wanted.best(rows)
+        # Line by line: under a wrong separator, or after a title's stray quote, a field could run on for ever.
+        return wanted.best([next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top])
 
     order = sorted(_SEPARATORS, key=lambda separator: separator != "\t") if ".tsv" in path.suffixes else _SEPARATORS
     headers = {separator: head(separator) for separator in order}
@@ -37,8 +41,9 @@ def open_delimited(wanted: Wanted, encoding: str) -> Table:
 
     def lines() -> Iterator[tuple[str, list[str]]]:
         with open_text(path, encoding) as stream:
-            padded = f"{separator} " in next(islice(stream, header.index, None))
-            reader = csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=padded)
+            padded = f"{separator} " in top[header.index]
+            below = islice(bounded_lines(path, stream), header.index + 1, None)
+            reader = csv.reader(below, delimiter=separator, strict=True, skipinitialspace=padded)
             row = header.index + 1
             while True:
                 row, line = row + 1, header.index + reader.line_num + 2
@@ -48,6 +53,8 @@ def open_delimited(wanted: Wanted, encoding: str) -> Table:
                 except StopIteration:
                     return
                 except csv.Error as error:
+                    if "field limit" in str(error):
+                        raise ValueError(f"{path}, {place}: {LONG_ROW}") from None
                     raise ValueError(f"{path}, {place}: a quote is out of place ({error}). {_QUOTING}") from None
 
     return Table(path, list(header.positions), header.others, lambda: _rows(wanted, header, lines()), delimited=True)
@@ -55,6 +62,7 @@ def open_delimited(wanted: Wanted, encoding: str) -> Table:
 
 def open_spreadsheet(wanted: Wanted, sheet: str | None) -> Table:
     path = wanted.path
+    _check_workbook_size(path)
     try:
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             if sheet is not None and sheet not in book.sheet_names:
@@ -79,6 +87,14 @@ def open_spreadsheet(wanted: Wanted, sheet: str | None) -> Table:
 
     letters = {name: _column_letters(position) for name, position in header.positions.items()}
     return Table(path, list(header.positions), header.others, rows, cell_names=letters)
+
+
+def _check_workbook_size(path: Path) -> None:
+    packed = unpacked = path.stat().st_size
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:  # An .xls is no archive.
+        unpacked = sum(member.file_size for member in archive.infolist())
+    check_expansion(path, packed, unpacked)
+    check_whole_file(path, unpacked)
 
 
 def _rows(wanted: Wanted, header: Header, grid: Iterable[tuple[str, list[Any]]]) -> Rows:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from dataset_builders.limits import LABELS
 from dataset_builders.tables.cells import as_code_text, as_name
 from dataset_builders.tables.records import CellError, shown
 
@@ -79,6 +80,8 @@ class FreeLabels:
         self._known: set[str] = set()
         self._commas_separate = True
         for value in column:
+            if len(self._known) > LABELS:  # the build will be refused
+                break
             with suppress(CellError):  # reported, with its row, when the cell is read
                 if (items := explicit_items(value)) is not None:
                     self._known.update(items)

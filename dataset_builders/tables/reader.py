@@ -11,13 +11,16 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dataset_builders.tables.decoding import find_encoding, open_text
+from dataset_builders.limits import WHOLE_FILE_BYTES, check_expansion, check_whole_file
+from dataset_builders.tables.decoding import bounded_lines, check_gzip, find_encoding, open_text
 from dataset_builders.tables.grids import Rows, open_delimited, open_spreadsheet
 from dataset_builders.tables.header import Wanted, fold_name
 from dataset_builders.tables.records import Table
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+# Few, since each may hold the longest note, and a file's sizes do not show a note that is stored once for many rows.
+PARQUET_ROWS = 16
 
 
 def open_table(
@@ -43,6 +46,7 @@ def open_table(
         return _open_parquet(wanted)
     if magic in _WORKBOOKS:
         return open_spreadsheet(wanted, sheet)
+    check_gzip(wanted.path)
     encoding = find_encoding(wanted.path, encoding)
     with open_text(wanted.path, encoding) as text:
         start = text.read(4096).lstrip()
@@ -54,16 +58,19 @@ def open_table(
 def _open_parquet(wanted: Wanted) -> Table:
     damaged = ValueError(f"{wanted.path} is a cut-off or damaged Parquet file. Copy it again.")
     try:
-        names = pq.read_schema(wanted.path).names
+        with pq.ParquetFile(wanted.path) as parquet:
+            names, layout = parquet.schema_arrow.names, parquet.metadata
     except pa.ArrowInvalid:
         raise damaged from None
+    unpacked = sum(layout.row_group(group).total_byte_size for group in range(layout.num_row_groups))
+    check_expansion(wanted.path, wanted.path.stat().st_size, unpacked)
     header = wanted.check(wanted.match(names))
     stored = {name: names[position] for name, position in header.positions.items()}
 
     def rows() -> Rows:
         try:
             with pq.ParquetFile(wanted.path, pre_buffer=False, buffer_size=1 << 20) as parquet:
-                batches = parquet.iter_batches(batch_size=256, columns=list(set(stored.values())))
+                batches = parquet.iter_batches(PARQUET_ROWS, columns=list(set(stored.values())), use_threads=False)
                 for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
                     yield f"row {number}", {name: row[column] for name, column in stored.items()}
         except (pa.ArrowInvalid, OSError):
@@ -79,13 +86,18 @@ def _open_json(wanted: Wanted, encoding: str, *, is_array: bool) -> Table:
         except json.JSONDecodeError as error:
             line = first_line + error.lineno - 1
             raise ValueError(f"{wanted.path}, line {line}: not JSON ({error.msg}). Write one object a line.") from None
+        except RecursionError:
+            raise ValueError(f"{wanted.path}, line {first_line}: nested too deep. Write one object a line.") from None
 
     def objects() -> Iterator[tuple[str, dict[str, Any] | None]]:
         with open_text(wanted.path, encoding) as stream:
             if is_array:
-                values = ((f"item {number}", item) for number, item in enumerate(parse(stream.read(), 1), 1))
+                check_whole_file(wanted.path, wanted.path.stat().st_size)
+                text = stream.read(WHOLE_FILE_BYTES + 1) if wanted.path.suffix.lower() == ".gz" else stream.read()
+                check_whole_file(wanted.path, len(text))
+                values = ((f"item {number}", item) for number, item in enumerate(parse(text, 1), 1))
             else:
-                lines = enumerate(map(str.strip, stream), 1)
+                lines = enumerate(map(str.strip, bounded_lines(wanted.path, stream)), 1)
                 values = ((f"line {number}", parse(line, number) if line else None) for number, line in lines)
             for place, value in values:
                 if value is not None and not isinstance(value, dict):

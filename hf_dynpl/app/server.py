@@ -12,6 +12,7 @@ from typing import Any
 import uvicorn
 from fastapi import FastAPI
 
+from dataset_builders.limits import REQUEST_MB
 from hf_dynpl.app.api import api_routes, explain_mistakes
 from hf_dynpl.app.guard import Guard, is_loopback
 from hf_dynpl.app.login import Login
@@ -68,7 +69,7 @@ def launch(
     password: str | None = None,
     tls_cert: str | os.PathLike[str] | None = None,
     tls_key: str | os.PathLike[str] | None = None,
-    max_mb: float = 16,
+    max_mb: float = REQUEST_MB,
     note_minutes: float = 30,
 ) -> RunningApp:
     """Serve models, given as folders, Hub repos or pipelines, and return once the app answers.

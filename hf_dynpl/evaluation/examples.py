@@ -16,7 +16,7 @@ LABEL_COLUMNS = ("codes", "outcomes", "prior_codes")
 
 
 def iter_texts(split: Any) -> Iterator[str]:
-    for batch in split.select_columns("text").iter(batch_size=256):
+    for batch in split.select_columns("text").iter(batch_size=32):
         yield from (text or "" for text in batch["text"])
 
 

@@ -8,6 +8,7 @@ import torch
 from tqdm.auto import tqdm
 
 from hf_dynpl.evaluation.examples import Examples
+from hf_dynpl.models.integrity import require_finite as require_finite
 from hf_dynpl.processes import gather, rank_and_world
 
 Arrays = dict[str, np.ndarray]
@@ -58,8 +59,3 @@ def map_examples(
         ]
     parts = gather(parts)
     return {name: in_row_order([(rows, arrays.pop(name)) for rows, arrays in parts]) for name in list(parts[0][1])}
-
-
-def require_finite(*scores: np.ndarray) -> None:
-    if not all(np.isfinite(array).all() for array in scores):
-        raise ValueError("The model gives scores that are not finite numbers: its weights are damaged.")

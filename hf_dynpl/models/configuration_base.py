@@ -6,6 +6,8 @@ from typing import Any
 from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
+from .limits import LABELS
+
 FORMAT_VERSION = 1
 
 
@@ -18,6 +20,7 @@ class ClinicalConfig(PreTrainedConfig):
         problem_names: A name for each label. By default, the label itself.
         code_map: For each label, the codes that count as it, joined by spaces. A label with no entry is its own code.
         provenance: How the model was made: the dataset's source, access, fingerprint, seed and fold, and the recipe.
+        digests: Of the saved `weights` and the `vocabulary`, by which loading knows those of another run.
     """
 
     format_version: int = FORMAT_VERSION
@@ -25,12 +28,18 @@ class ClinicalConfig(PreTrainedConfig):
     problem_names: list[str] = field(default_factory=list)
     code_map: dict[str, str] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
+    digests: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.format_version > FORMAT_VERSION:
             raise ValueError(
                 f"This model has format version {self.format_version}, and this hf-dynpl reads up to "
                 f"{FORMAT_VERSION}. Upgrade hf-dynpl to open it."
+            )
+        if len(self.problem_codes) > LABELS:
+            raise ValueError(
+                f"A model has at most {LABELS:,} labels, and this one would have {len(self.problem_codes):,}. "
+                "Raise --min-code-count, or choose fewer --problems."
             )
         self.problem_names = self.problem_names or list(self.problem_codes)
         if len(self.problem_names) != len(self.problem_codes):

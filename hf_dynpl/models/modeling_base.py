@@ -19,8 +19,9 @@ from transformers.utils import cached_file
 from .card_file import CARD, Cards, decode
 from .hub_files import TOKENIZER_FILES, refuse_tokens, stage_card, stage_model
 from .hub_repo import HubRepo
+from .integrity import COPY_AGAIN, check_shapes, check_tokenizer_files, check_weights
 from .pipeline_base import NotePipeline, take_push_options
-from .provenance import current_provenance
+from .provenance import current_provenance, weights_digest
 
 _FETCH_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 
@@ -72,7 +73,7 @@ class ClinicalPreTrainedModel(PreTrainedModel):
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
-        """As in transformers, except that missing weights are an error: random ones would give wrong risks."""
+        """As in transformers, except that damaged or mismatched files are an error: they would give wrong risks."""
         wants_info = kwargs.pop("output_loading_info", False)
         may_differ = kwargs.pop("ignore_mismatched_sizes", False)
         source = pretrained_model_name_or_path
@@ -81,16 +82,19 @@ class ClinicalPreTrainedModel(PreTrainedModel):
                 source, *args, output_loading_info=True, ignore_mismatched_sizes=True, **kwargs
             )
         except SafetensorError as error:
-            raise OSError(f"The weights in {source} are damaged or cut off ({error}). Copy the model again.") from None
-        faulty = [*info["missing_keys"], *(() if may_differ else (name for name, *_ in info["mismatched_keys"]))]
-        if faulty:
-            raise OSError(
-                f"The weights in {source} do not match its config: {min(faulty)} is missing or has another shape. "
-                "Copy the model again."
-            )
+            raise OSError(f"The weights in {source} are damaged or cut off ({error}). {COPY_AGAIN}") from None
+        check_shapes(info, source, may_differ)
         model.freeze_as_configured()
         model._companions, model._loaded_words = _read_companions(source, kwargs), model._count_words()
+        if source is not None and not (info["mismatched_keys"] or info["unexpected_keys"]):
+            check_weights(model, source)
+            check_tokenizer_files(model.config, model._companions, source)
         return (model, info) if wants_info else model
+
+    def resize_token_embeddings(self, new_num_tokens: int | None = None, *args: Any, **kwargs: Any) -> Any:
+        if new_num_tokens is not None:  # The vocabulary is the user's from now on.
+            self.config.digests.pop("vocabulary", None)
+        return super().resize_token_embeddings(new_num_tokens, *args, **kwargs)
 
     def _count_words(self) -> int:
         embeddings = self.get_input_embeddings()
@@ -122,6 +126,8 @@ class ClinicalPreTrainedModel(PreTrainedModel):
         classes = {"AutoConfig": type(self.config), **self.auto_classes}
         self.config.auto_map = {auto_class: _reference(cls) for auto_class, cls in classes.items()}
 
+        has_variants = kwargs.get("variant") is not None  # They share one config.
+        self.config.digests["weights"] = "" if has_variants else weights_digest(state_dict or self.state_dict())
         recorded, provenance = self.config.provenance, current_provenance(self, state_dict)
         self.config.provenance = provenance  # In the file only: a run that is under way still adds to its record.
         try:

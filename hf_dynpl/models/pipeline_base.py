@@ -1,6 +1,7 @@
 """What the pipelines of both families share: input handling, batching, and the way to the Hub."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from pathlib import Path
 from typing import Any, ClassVar
@@ -8,10 +9,13 @@ from typing import Any, ClassVar
 import torch
 from transformers import Pipeline
 
+from .integrity import check_vocabulary
+from .limits import NOTE_CHARACTERS, WORD_CHARACTERS
 from .results import Result, ResultList
 
 # Keeps a batch of long notes small, whatever its size in notes.
 BATCH_CHARACTERS = 1_000_000
+_ENDLESS_WORD = re.compile(rf"(?<![^\W_])[^\W_]{{{WORD_CHARACTERS + 1}}}")
 
 
 class EmptyNoteError(ValueError):
@@ -30,14 +34,41 @@ def text_of(note: Any) -> str:
         return ""
     if not isinstance(text, str):
         raise ValueError(f"A note must be a string, but this one is of type {type(text).__name__}.")
+    if len(text) > NOTE_CHARACTERS:
+        raise ValueError(f"The note has over {NOTE_CHARACTERS:,} characters. If it is several notes, split it.")
     return text
+
+
+def _as_input(note: Any) -> Any:
+    """A pandas row, from `iloc`, `iterrows` or `itertuples`, as a dict. Anything else, a column too, stays as it is."""
+    if isinstance(note, (str, Mapping)):
+        return note
+    if isinstance(note, tuple) and "text" in getattr(note, "_fields", ()):
+        return note._asdict()  # type: ignore[attr-defined]
+    is_row = hasattr(note, "to_dict") and getattr(note, "ndim", None) == 1 and "text" in note
+    return note.to_dict() if is_row else note
+
+
+def _checked(note: Any) -> Any:
+    """The note, or the `ValueError` that says why no model can read it."""
+    try:
+        text = text_of(note := _as_input(note))
+    except ValueError as error:
+        return error
+    if len(text) > WORD_CHARACTERS and _ENDLESS_WORD.search(text):
+        return ValueError(f"The note has a word of over {WORD_CHARACTERS:,} characters. Remove what is not text.")
+    return note
 
 
 def text_batches(notes: Iterable[Any], batch_size: int) -> Iterator[list[Any]]:
     batch, characters = [], 0
     for note in notes:
+        size = 0 if isinstance(note, ValueError) else len(text_of(note))
+        if batch and size >= BATCH_CHARACTERS:  # Or an encoder's batch would be padded to its length.
+            yield batch
+            batch, characters = [], 0
         batch.append(note)
-        characters += len(text_of(note))
+        characters += size
         if len(batch) >= batch_size or characters >= BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0
@@ -83,12 +114,13 @@ class NotePipeline(Pipeline):
         if device is None and not torch.cuda.is_available():
             device = None if hasattr(kwargs.get("model"), "hf_device_map") else "cpu"  # Not an untested accelerator.
         super().__init__(*args, device=device, **kwargs)
+        if self.tokenizer is not None:
+            check_vocabulary(self.model.config, self.tokenizer.backend_tokenizer)
 
     def __call__(self, inputs: Any, *, batch_size: int | None = None, **kwargs: Any) -> Any:
         """One result for a note, a list for a list, and results as they come for a dataset or a generator."""
         kwargs.pop("num_workers", None)  # Batches are tokenised on all cores as it is.
-        if hasattr(inputs, "to_dict") and getattr(inputs, "ndim", None) == 1 and "text" in inputs:
-            inputs = inputs.to_dict()  # A pandas row, and not a column of notes.
+        inputs = _as_input(inputs)
         if isinstance(inputs, (str, bytes, Mapping)) or not isinstance(inputs, (Iterable, Sized)):
             result = next(self.stream([inputs], **kwargs))
             if isinstance(result, ValueError):
@@ -96,7 +128,7 @@ class NotePipeline(Pipeline):
             return result
         if hasattr(inputs, "columns"):
             raise ValueError("Pass the table's text column, such as `frame['text']`, or a `datasets.Dataset`.")
-        results = self._raising(self.stream(inputs, batch_size=batch_size, **kwargs))
+        results = self._raising(self.stream(map(_as_input, inputs), batch_size=batch_size, **kwargs))
         if not isinstance(inputs, Sized):
             return results
         is_dataset = isinstance(inputs, torch.utils.data.Dataset) or hasattr(inputs, "column_names")
@@ -106,10 +138,14 @@ class NotePipeline(Pipeline):
         """Results in input order. A note that cannot be scored gives its `ValueError`, and the rest go on."""
         defaults = (self._preprocess_params, self._forward_params, self._postprocess_params)
         before, during, after = ({**a, **b} for a, b in zip(defaults, self._sanitize_parameters(**kwargs), strict=True))
-        for batch in text_batches(notes, batch_size or self._batch_size or self.default_batch_size):
-            with self.device_placement(), torch.inference_mode():
-                outputs = self._forward(self.preprocess(batch, **before), **during)
-            for result in self.postprocess(outputs, **after):
+        for batch in text_batches(map(_checked, notes), batch_size or self._batch_size or self.default_batch_size):
+            results: Iterator[Any] = iter(())
+            if readable := [note for note in batch if not isinstance(note, ValueError)]:
+                with self.device_placement(), torch.inference_mode():
+                    outputs = self._forward(self.preprocess(readable, **before), **during)
+                results = iter(self.postprocess(outputs, **after))
+            for note in batch:
+                result = note if isinstance(note, ValueError) else next(results)
                 yield Result(result, self.model.config) if isinstance(result, dict) else result
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:

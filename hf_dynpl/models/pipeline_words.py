@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from .integrity import require_finite
 from .packing import PackedNotes
 from .pipeline_base import NotePipeline, text_of
 from .word_encoding import encode_notes
@@ -18,16 +19,14 @@ def quote(text: str, start: int, end: int, score: float) -> dict[str, Any]:
 
 
 class WordPipeline(NotePipeline):
+    _require_finite = staticmethod(require_finite)
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._check_tokenizer()
 
     def _check_tokenizer(self) -> None:
-        if len(self.tokenizer) != self.model.config.vocab_size:
-            raise ValueError(
-                f"The tokenizer has {len(self.tokenizer)} words and the model {self.model.config.vocab_size}: "
-                "they are not from the same training run."
-            )
+        """What a model asks of its tokenizer, beyond the vocabulary."""
 
     def preprocess(self, input_: list[Any]) -> dict[str, Any]:
         # Some subword tokenizers make tokens of white space.
@@ -44,11 +43,6 @@ class WordPipeline(NotePipeline):
         notes = whole.keep_last(self.model.config.max_tokens)
         notes.keep_tokens = SHARED_TOKENS
         return notes, (whole.lengths - notes.lengths).tolist()
-
-    @staticmethod
-    def _require_finite(*scores: torch.Tensor) -> None:
-        if not all(tensor.isfinite().all() for tensor in scores):
-            raise ValueError("The model gives scores that are not finite numbers: its weights are damaged.")
 
     def _quotes(self, batch: dict[str, Any], row: int) -> list[list[dict[str, Any]]]:
         """Each list of spans in a note's `evidence`, as phrases of its text."""

@@ -8,7 +8,8 @@ from typing import Any
 
 import torch
 
-SHAREABLE = ("open", "synthetic")
+# From the freest to share to the most guarded. None is data of which there is no record.
+_ACCESS = ("synthetic", "open", None, "private", "credentialed")
 _REASONS = {
     "credentialed": "was trained on credentialed data. PhysioNet asks that models derived from MIMIC be treated as "
     "sensitive, and be shared on PhysioNet under the same agreement as MIMIC itself",
@@ -33,12 +34,15 @@ def usual_rates(provenance: Any) -> dict[str, float]:
     return dict(next(lineage(provenance)).get("outcome_rates") or {})
 
 
+def strictest_access(provenance: Any) -> str | None:
+    """A model is as guarded as the most guarded data that it, or any model that it started from, learned from."""
+    found = (record.get("access") for record in lineage(provenance))
+    return max((access if access in _ACCESS else None for access in found), key=_ACCESS.index)
+
+
 def restriction(provenance: Any) -> str | None:
     """Why the model is not free to be made public, as what follows "This model". None where it is."""
-    closed = [record.get("access") for record in lineage(provenance) if record.get("access") not in SHAREABLE]
-    if not closed:
-        return None
-    return next(reason for access, reason in _REASONS.items() if access is None or access in closed)
+    return _REASONS.get(strictest_access(provenance))
 
 
 def is_local_path(value: Any) -> bool:
@@ -70,7 +74,7 @@ def run_digest(provenance: Mapping[str, Any]) -> str:
     return digest([provenance.get(key) for key in _RUN])
 
 
-def _weights_digest(weights: Mapping[str, torch.Tensor]) -> str:
+def weights_digest(weights: Mapping[str, torch.Tensor]) -> str:
     """Of the values as bfloat16 holds them, so that a model which was only loaded in that type is the same model."""
     values = (tensor.detach().to("cpu", torch.bfloat16).contiguous().view(torch.int16) for tensor in weights.values())
     return digest(sorted(hashlib.sha256(tensor.numpy().tobytes()).hexdigest() for tensor in values))
@@ -86,7 +90,7 @@ def current_provenance(model: Any, weights: Mapping[str, torch.Tensor] | None = 
     provenance = without_paths(model.config.provenance)
     if "access" not in provenance:
         return provenance
-    seal = {"run": run_digest(provenance), "weights": _weights_digest(weights or model.state_dict())}
+    seal = {"run": run_digest(provenance), "weights": weights_digest(weights or model.state_dict())}
     earlier = getattr(model.config, "provenance_seal", None) or {}
     if earlier.get("run") == seal["run"] and earlier != seal:
         return {"parent": provenance}

@@ -13,6 +13,9 @@ import numpy as np
 # A tokenizer's working memory is many times its input, so a long note goes through it in parts.
 PART_CHARACTERS = 20_000
 _SPACE = re.compile(r"(?<=\S) (?=\S)")
+_WHITE_SPACE = re.compile(r"\s")
+# Ends a piece that the next one follows at once. No piece has a line end of its own, and the tokenizer skips it.
+_NO_SPACE = "\n"
 _TAG = re.compile(r"\[\*\*[^\[\]]{0,200}\*\*\]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -23,14 +26,28 @@ def split_words(text: str) -> list[str]:
     The word-level tokenizer reads each piece as it would in its note. A NUL, which it also skips, stands for a space.
     """
     spaced = _encodable(text).replace("\n", " ")
-    return _TAG.sub(lambda tag: tag[0].replace(" ", "\0"), spaced).split(" ")
+    spaced = _TAG.sub(lambda tag: tag[0].replace(" ", "\0"), spaced)
+    starts = range(0, len(spaced) - PART_CHARACTERS, PART_CHARACTERS)
+    if all(spaced.find(" ", start, start + PART_CHARACTERS) >= 0 for start in starts):
+        return spaced.split(" ")
+    words = []
+    for *parts, last in map(_split_parts, spaced.split(" ")):
+        words += [*(part + _NO_SPACE for part in parts), last]
+    return words
 
 
 def _split_parts(text: str) -> list[str]:
-    """Long stretches, each cut before a space, which a subword tokenizer may join to the next word."""
+    """Long stretches, each cut before a space, which a subword tokenizer may join to the next word.
+
+    Where there is none, the cut comes before any white space or, failing that too, within a word.
+    """
     text, cuts = _encodable(text), [0]
-    while cut := _SPACE.search(text, cuts[-1] + PART_CHARACTERS):
-        cuts.append(cut.start())
+    while (start := cuts[-1] + PART_CHARACTERS) < len(text):
+        stop = start + PART_CHARACTERS
+        cut = _SPACE.search(text, start, stop) or _WHITE_SPACE.search(text, start, stop)
+        if cut is None and stop >= len(text):
+            break
+        cuts.append(stop if cut is None else cut.start())
     return [text[start:stop] for start, stop in zip(cuts, [*cuts[1:], len(text)], strict=True)]
 
 
@@ -92,7 +109,10 @@ def encode_notes(tokenizer: Any, texts: Sequence[str], *, offsets: bool = False)
     )
     ids = [encoding.ids for encoding in encodings]
     tokens = np.fromiter(map(len, ids), np.int64)
-    pieces = _Pieces(encodings if offsets else [], tokens, np.fromiter(map(len, numbers), np.int64) + by_word)
+    characters = np.fromiter(map(len, numbers), np.int64) + by_word
+    if by_word and characters.max(initial=0) > PART_CHARACTERS:
+        characters -= [2 * piece.endswith(_NO_SPACE) for piece in numbers]
+    pieces = _Pieces(encodings if offsets else [], tokens, characters)
     table, ends = np.fromiter(chain.from_iterable(ids), np.int32), tokens.cumsum()
     notes = []
     for order in orders:

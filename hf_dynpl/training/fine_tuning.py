@@ -18,8 +18,6 @@ from hf_dynpl.training.data import TrainingData
 
 logger = logging.getLogger(__name__)
 
-# From the freest to share to the most guarded.
-ACCESS = ("synthetic", "open", "private", "credentialed")
 # Config fields that follow from the data or the encoder, beside those of the base classes.
 DERIVED = {
     "vocab_size",
@@ -110,12 +108,6 @@ class Parent:
                 places = [matches.get(axis, (both, both)) for axis, both in zip(axes[name], shared, strict=True)]
                 from_where, to_where = (torch.meshgrid(*side, indexing="ij") for side in zip(*places, strict=True))
                 target[to_where] = source[from_where]
-
-
-def inherited_access(provenance: dict[str, Any]) -> str:
-    """A model is as guarded as the most guarded data that it or its parent learned from. Unknown data is private."""
-    own = provenance["access"]
-    return max(own, provenance.get("parent", {"access": own}).get("access", "private"), key=ACCESS.index)
 
 
 def _label_axes(model: Any) -> dict[str, list[str]]:

@@ -3,6 +3,7 @@
 import logging
 import shutil
 import tempfile
+from collections.abc import Callable
 from dataclasses import asdict, fields
 from functools import partial
 from pathlib import Path
@@ -14,13 +15,15 @@ from transformers import set_seed
 from hf_dynpl.auto import load_model
 from hf_dynpl.evaluation.examples import Examples, Tokens, tokenize_split
 from hf_dynpl.evaluation.run import model_fold
+from hf_dynpl.models.integrity import vocabulary_digest
+from hf_dynpl.models.provenance import strictest_access
 from hf_dynpl.processes import on_first_process
 from hf_dynpl.training.arguments import ClinicalTrainingArguments, RunArguments, reject_unknown, require_folders
 from hf_dynpl.training.baseline import BaselineFamily
 from hf_dynpl.training.data import TrainingData
 from hf_dynpl.training.dynpl import DynPLFamily
 from hf_dynpl.training.family import Family
-from hf_dynpl.training.fine_tuning import Parent, inherited_access
+from hf_dynpl.training.fine_tuning import Parent
 from hf_dynpl.training.folder import RunFolder
 from hf_dynpl.training.launch import training_arguments
 from hf_dynpl.training.shared_work import SharedWork
@@ -41,10 +44,13 @@ RECORDED = (
 )
 
 
-def train(shared_folder: Path | None = None, /, **options: Any) -> Path:
+def train(
+    shared_folder: Path | None = None, when_checked: Callable[[], None] = lambda: None, /, **options: Any
+) -> Path:
     """Train a model and return its folder. The options are the flags of `hf-dynpl train`, with underscores.
 
-    Runs that are given one `shared_folder`, one after another, prepare their text once.
+    Runs that are given one `shared_folder`, one after another, prepare their text once. The first process calls
+    `when_checked` once the options and the folder have passed their checks, and before any work.
     """
     run_names = {known.name for known in fields(RunArguments)}
     reject_unknown("option", options, [*run_names, *(known.name for known in fields(ClinicalTrainingArguments))])
@@ -69,7 +75,7 @@ def train(shared_folder: Path | None = None, /, **options: Any) -> Path:
         settings["init_from"] = parent and parent.model.config.provenance
         folder = RunFolder(args.output_dir)
         try:
-            on_first_process(lambda: folder.claim(settings, run.overwrite, _named_checkpoint(args)))
+            on_first_process(lambda: _claim(folder, settings, run.overwrite, _named_checkpoint(args), when_checked))
             on_first_process(lambda: _prepare(family, folder, args.seed))
             _fit(family, folder, args)
         except GateNeverOpenedError:
@@ -86,6 +92,20 @@ def refuse_inapplicable(run: RunArguments, options: dict[str, Any]) -> None:
         if options.get(name) is not None and options[name] is not False:
             flag = f"--{name.replace('_', '-')}"
             raise ValueError(f"{flag} does not apply to --model {run.model} with these options. Leave it out.")
+
+
+def _claim(
+    folder: RunFolder, settings: dict[str, Any], overwrite: bool, checkpoint: str | None, then: Callable[[], None]
+) -> None:
+    is_new = not folder.path.exists()
+    folder.claim(settings, overwrite, checkpoint)
+    try:
+        then()
+    except (ValueError, OSError):
+        if is_new:
+            folder.clear()
+            folder.path.rmdir()
+        raise
 
 
 def _named_checkpoint(args: ClinicalTrainingArguments) -> str | None:
@@ -116,6 +136,7 @@ def _prepare(family: Family, folder: RunFolder, seed: int) -> None:
         family.parent.hand_over(model)
     # Checkpoints can be evaluated too, and must be in their own fold.
     model.config.provenance |= {"fold": family.run.fold, "fingerprint": family.data.manifest.fingerprint}
+    model.config.digests["vocabulary"] = vocabulary_digest(tokenizer.backend_tokenizer)
     _save(model, tokenizer, folder.work / "draft").rename(folder.initial)
 
 
@@ -147,7 +168,7 @@ def _fit(family: Family, folder: RunFolder, args: ClinicalTrainingArguments) -> 
         "validation": {name: value for name, value in figures.items() if name != "score"},
     }
     model.config.provenance["data_access"] = family.data.manifest.access  # The card must tell generated notes.
-    model.config.provenance["access"] = inherited_access(model.config.provenance)
+    model.config.provenance["access"] = strictest_access(model.config.provenance) or "private"
     on_first_process(lambda: folder.finish(_save(model, tokenizer, folder.work / "draft"), run.keep_checkpoints))
     logger.info("Saved the model in %s.", folder.path)
 

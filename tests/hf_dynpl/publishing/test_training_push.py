@@ -70,6 +70,8 @@ def test_open_data_can_go_public_from_a_yaml_file(cli, hub, open_dataset, output
         (["--hub-token", "expired"], "hf auth login"),
         (["--hub-model-id", "no spaces"], "Repo id"),
         (["--hub-strategy", "checkpoint"], "Only the finished model"),
+        (["--outcomes", "dead"], "Choose from: died"),
+        (["--save-strategy", "best"], "not supported"),
     ],
 )
 def test_a_push_that_would_fail_is_refused_before_training(train, hub, output, flags, message):
@@ -98,7 +100,8 @@ def test_no_other_process_or_run_pushes_or_passes_the_token_on(train, hub, monke
 
 
 def test_a_repo_made_public_during_training_gets_nothing(train, hub, toy_model, monkeypatch):
-    def finish(**_):
+    def finish(_, when_checked, **options):
+        when_checked()
         hub.repos["ann/run"].private = False
         return toy_model
 

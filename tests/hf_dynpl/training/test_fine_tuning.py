@@ -9,7 +9,7 @@ import hf_dynpl
 from dataset_builders import TableBuilder
 from hf_dynpl.auto import load_model
 from hf_dynpl.evaluation.run import evaluate_model
-from hf_dynpl.training.fine_tuning import inherited_access
+from hf_dynpl.models.provenance import strictest_access
 from hf_dynpl.training.run import train
 from tests import toy
 
@@ -84,11 +84,12 @@ def test_a_diagnosis_model_starts_where_its_parent_ended(model, toy_dataset, oth
     [
         ("open", {"access": "credentialed"}, "credentialed"),
         ("private", {"access": "synthetic"}, "private"),
-        ("synthetic", {}, "private"),
+        ("synthetic", {}, None),
+        ("open", {"parent": {"access": "credentialed"}}, "credentialed"),
     ],
 )
 def test_a_model_is_as_guarded_as_its_parent(own, parent, expected):
-    assert inherited_access({"access": own, "parent": parent}) == expected
+    assert strictest_access({"access": own, "parent": parent}) == expected
 
 
 def test_the_fold_follows_a_model_into_its_children_and_the_recipe_does_not(toy_dataset, tmp_path):
