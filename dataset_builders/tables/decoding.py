@@ -49,12 +49,10 @@ def _sample(stream: IO[bytes] | gzip.GzipFile) -> bytes:
 
 def check_gzip(path: Path) -> None:
     """Refuse a file that expands beyond reason before its rows are read, which takes far longer than unpacking it."""
-    packed, unpacked = path.stat().st_size, 0
-    if path.suffix.lower() == ".gz" and packed * _GZIP_FACTOR > SMALL_FILE_BYTES:
-        with _reading(path, "text"), _open_bytes(path) as stream:
-            while block := stream.read(_BLOCK_BYTES):
-                unpacked += len(block)
-                check_expansion(path, packed, unpacked)
+    if path.suffix.lower() == ".gz" and path.stat().st_size * _GZIP_FACTOR > SMALL_FILE_BYTES:
+        with _reading(path, "text"), path.open("rb") as packed, gzip.open(packed) as unpacked:
+            while unpacked.read(_BLOCK_BYTES):
+                check_expansion(path, packed.tell(), unpacked.tell())
 
 
 def _detect(stream: IO[bytes] | gzip.GzipFile) -> tuple[str | None, str]:

@@ -17,6 +17,7 @@ from dataset_builders.tables.grids import Rows, open_delimited, open_spreadsheet
 from dataset_builders.tables.header import Wanted, fold_name
 from dataset_builders.tables.records import Table
 
+_PARQUET_ERRORS = (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError, UnicodeError)
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 # Few, since each may hold the longest note, and a file's sizes do not show a note that is stored once for many rows.
@@ -60,7 +61,7 @@ def _open_parquet(wanted: Wanted) -> Table:
     try:
         with pq.ParquetFile(wanted.path) as parquet:
             names, layout = parquet.schema_arrow.names, parquet.metadata
-    except pa.ArrowInvalid:
+    except _PARQUET_ERRORS:
         raise damaged from None
     unpacked = sum(layout.row_group(group).total_byte_size for group in range(layout.num_row_groups))
     check_expansion(wanted.path, wanted.path.stat().st_size, unpacked)
@@ -73,7 +74,7 @@ def _open_parquet(wanted: Wanted) -> Table:
                 batches = parquet.iter_batches(PARQUET_ROWS, columns=list(set(stored.values())), use_threads=False)
                 for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
                     yield f"row {number}", {name: row[column] for name, column in stored.items()}
-        except (pa.ArrowInvalid, OSError):
+        except _PARQUET_ERRORS:
             raise damaged from None
 
     return Table(wanted.path, list(stored), header.others, rows)

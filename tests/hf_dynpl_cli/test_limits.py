@@ -139,8 +139,8 @@ def test_a_million_tokens_go_through_build_train_evaluate_and_predict(tmp_path, 
 
 
 def test_too_little_memory_is_a_message(tmp_path):
-    (tmp_path / "note.txt").write_text("a " * 4 * MILLION)
-    done = Command("predict", STORED / "pooled-attention", tmp_path / "note.txt", megabytes=900, seconds=30).wait()
+    (tmp_path / "note.txt").write_text("a " * 2 * MILLION)
+    done = Command("predict", STORED / "pooled-attention", tmp_path / "note.txt", megabytes=300, seconds=30).wait()
     assert done.status == 1 and "Error: Out of memory" in done.err
 
 
