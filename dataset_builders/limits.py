@@ -12,6 +12,8 @@ ROW_CHARACTERS = 100_000_000
 WHOLE_FILE_BYTES = 1_000_000_000
 # Notes shrink 3 to 10 times when they are compressed. A small file may shrink by any factor.
 EXPANSION, SMALL_FILE_BYTES = 100, 250_000_000
+# Rows read at once. Few, since each may hold the longest note, which a file's sizes do not show.
+PARQUET_ROWS = 16
 # The app's default: room for the longest note as plain text.
 REQUEST_MB = -(-NOTE_CHARACTERS // 2**20)
 

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import xxhash
 
+from dataset_builders.limits import PARQUET_ROWS
 from dataset_builders.manifest import part_file, read_manifest
 from dataset_builders.output import CACHE
-from dataset_builders.tables.reader import PARQUET_ROWS
 
 if TYPE_CHECKING:
     import datasets

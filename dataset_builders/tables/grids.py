@@ -71,6 +71,10 @@ def open_spreadsheet(wanted: Wanted, sheet: str | None) -> Table:
             sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
             grids = {name: cells.to_python(skip_empty_area=False) for name, cells in sheets.items()}
     except CalamineError as error:
+        if "limit exceeded" in str(error):
+            raise ValueError(
+                f"{path} is too large ({error}). Clear cells far from the table, or save as CSV."
+            ) from None
         raise ValueError(f"{path} is not a readable spreadsheet ({error}). Save it again, with no password.") from None
     headers = {name: wanted.best(grid[:SEARCHED_ROWS]) for name, grid in grids.items()}
     if len(fitting := [name for name in names if wanted.rank(headers[name])[0]]) > 1:

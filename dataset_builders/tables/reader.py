@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dataset_builders.limits import WHOLE_FILE_BYTES, check_expansion, check_whole_file
+from dataset_builders.limits import PARQUET_ROWS, WHOLE_FILE_BYTES, check_expansion, check_whole_file
 from dataset_builders.tables.decoding import bounded_lines, check_gzip, find_encoding, open_text
 from dataset_builders.tables.grids import Rows, open_delimited, open_spreadsheet
 from dataset_builders.tables.header import Wanted, fold_name
@@ -20,8 +20,6 @@ from dataset_builders.tables.records import Table
 _PARQUET_ERRORS = (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError, UnicodeError)
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
-# Few, since each may hold the longest note, and a file's sizes do not show a note that is stored once for many rows.
-PARQUET_ROWS = 16
 
 
 def open_table(

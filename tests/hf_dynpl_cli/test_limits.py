@@ -9,6 +9,7 @@ import time
 import zipfile
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -54,6 +55,12 @@ def swollen_workbook(file):
             sheet.write(b" " * MILLION)
 
 
+def far_cell(file):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = "text"
+    book.save(file)
+
+
 def swollen_parquet(file):
     rows = pa.table({"text": ["a " * 5 * MILLION], "codes": ["a"]})
     with pq.ParquetWriter(file, rows.schema, compression="zstd", write_statistics=False) as writer:
@@ -73,6 +80,7 @@ BEYOND = {
     "quote.csv.gz": (lambda file: repeated_gzip(file, b'text,codes\n"', b"a" * 999 + b"\n", 110_000), "row has over"),
     "blank.csv.gz": (lambda file: repeated_gzip(file, b"text,codes\n", b"\n" * MILLION, 20_000), "unpacks to over"),
     "swollen.xlsx": (swollen_workbook, "unpacks to over"),
+    "far.xlsx": (far_cell, "Clear cells far from the table"),
     "swollen.parquet": (swollen_parquet, "unpacks to over"),
     "nested.jsonl": (lambda file: file.write_text('{"text": ' + "[" * MILLION), "nested too deep"),
     "codes.csv": (many_codes, "over 250,000 different codes"),
