@@ -73,9 +73,11 @@ def test_a_diagnosis_model_starts_where_its_parent_ended(model, toy_dataset, oth
     parent = train(dataset=toy_dataset, output_dir=str(tmp_path / "parent"), **options)
     child = train(dataset=other_hospital, output_dir=str(tmp_path / "child"), init_from=parent, **STILL)
     question = {"text": toy.NOTE, "support": ["heart"], "ruled_out": ["lung"]}
-    expected = by_code(hf_dynpl.pipeline(parent)(question))
+    before = hf_dynpl.pipeline(parent)
     shutil.rmtree(parent)
-    assert by_code(hf_dynpl.pipeline(child)(question)) == pytest.approx(expected, abs=1e-5)
+    after = hf_dynpl.pipeline(child)
+    after.model.config.calibration = before.model.config.calibration  # Each run fits its own.
+    assert by_code(after(question)) == pytest.approx(by_code(before(question)), abs=1e-5)
     assert load_model(child)[0].config.provenance["encoder"] == "tiny"
 
 
