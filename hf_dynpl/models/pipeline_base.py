@@ -61,7 +61,7 @@ def _checked(note: Any) -> Any:
 
 
 def text_batches(notes: Iterable[Any], batch_size: int) -> Iterator[list[Any]]:
-    batch, characters = [], 0
+    batch, characters = list[Any](), 0
     for note in notes:
         size = 0 if isinstance(note, ValueError) else len(text_of(note))
         if batch and size >= BATCH_CHARACTERS:  # Or an encoder's batch would be padded to its length.
@@ -128,7 +128,8 @@ class NotePipeline(Pipeline):
             return result
         if hasattr(inputs, "columns"):
             raise ValueError("Pass the table's text column, such as `frame['text']`, or a `datasets.Dataset`.")
-        results = self._raising(self.stream(map(_as_input, inputs), batch_size=batch_size, **kwargs))
+        notes: Any = inputs  # Perhaps only indexed, as a torch dataset is.
+        results = self._raising(self.stream(map(_as_input, notes), batch_size=batch_size, **kwargs))
         if not isinstance(inputs, Sized):
             return results
         is_dataset = isinstance(inputs, torch.utils.data.Dataset) or hasattr(inputs, "column_names")
