@@ -32,7 +32,7 @@ SEEDS, STRENGTHS = (0, 1, 2), (1, 3, 10)
 def model_scores(dataset, split, folder, **options):
     """The config, and by outcome or `problems`, the labels and logits."""
     if not (folder / "config.json").exists():
-        train(model="dynpl", dataset=str(dataset), output_dir=str(folder), **options)
+        train(folder.parent / "shared", model="dynpl", dataset=str(dataset), output_dir=str(folder), **options)
     model, tokenizer = load_model(folder)
     scored = score_problem_lists(model, Examples(split, tokenize_split(tokenizer, split)))
     outcomes = zip(scored["labels"].T, scored["logits"].T, strict=True)

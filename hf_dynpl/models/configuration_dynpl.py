@@ -28,6 +28,8 @@ class DynPLConfig(OutcomeConfig, ClinicalEncoderConfig):
 
     Args:
         problem_loss_weight: The weight of the mean problem loss beside the mean outcome loss.
+        outcome_loss_weights: Each outcome's weight within that mean. By default 1.
+        context_heads: How many attention heads of no one problem there are. Each problem adds its own mix of them.
         mark_scopes: Whether a word's vector depends on its being negated or about a relative.
         scope_cues: The phrases that tell so: for each role in `scopes.ROLES`, token ids joined by spaces.
         evidence_method: What the pipeline ranks phrases by, unless a call says: `attention` or `contribution`.
@@ -36,6 +38,8 @@ class DynPLConfig(OutcomeConfig, ClinicalEncoderConfig):
     model_type = "dynpl"
 
     problem_loss_weight: float | int = 1.0
+    outcome_loss_weights: dict[str, float | int] = field(default_factory=dict)
+    context_heads: int = 0
     mark_scopes: bool = False
     scope_cues: dict[str, list[str]] = field(default_factory=dict)
     evidence_method: str = "attention"
@@ -43,8 +47,11 @@ class DynPLConfig(OutcomeConfig, ClinicalEncoderConfig):
     def __post_init__(self, **kwargs: Any) -> None:
         if self.max_windows is not None:
             raise ValueError("max_windows does not apply to DynPL, which keeps a note's end. Set max_tokens instead.")
-        if self.mark_scopes and self.encoder_config is not None:
-            raise ValueError("mark_scopes does not apply to DynPL with an encoder, which reads context. Leave it out.")
+        if self.context_heads < 0:
+            raise ValueError(f"context_heads must be 0 or more, not {self.context_heads}.")
+        for name in ("context_heads", "mark_scopes"):
+            if getattr(self, name) and self.encoder_config is not None:
+                raise ValueError(f"{name} does not apply to DynPL with an encoder, which reads context. Leave it out.")
         if unknown := sorted(self.scope_cues.keys() - ROLES):
             raise ValueError(f"scope_cues has no role {unknown[0]!r}. Choose from: {', '.join(ROLES)}.")
         check_evidence_method(self.evidence_method)

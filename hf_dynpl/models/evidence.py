@@ -17,6 +17,7 @@ class Weigher:
 
     A problem's logit is the mean of its features' readouts, weighted by attention. So its excess over the `average`
     patient's is exactly the sum of each weight times that readout's excess, which is the feature's contribution.
+    What `context` heads add to a note's logits, (notes, problems), counts as part of every readout.
     Once a whole note is weighed, `shares` divides scores by the sum of its positive ones.
     """
 
@@ -24,12 +25,14 @@ class Weigher:
     log_mass: torch.Tensor
     problems: list[list[int]]
     average: torch.Tensor | None = None
+    context: torch.Tensor | None = None
 
     def __post_init__(self) -> None:
         self.queries = self.extractor.scaled_queries()
         if self.average is not None:
             readouts = self.extractor.readouts
-            self.readouts, self.offsets = readouts.weight.to(self.queries), (readouts.bias - self.average)[:, None]
+            offsets = readouts.bias - self.average + (0 if self.context is None else self.context)
+            self.readouts, self.offsets = readouts.weight.to(self.queries), offsets.expand_as(self.log_mass)
         self.totals: list[Any] = [0] * len(self.problems)
 
     def __call__(self, note: int, features: torch.Tensor, counts: torch.Tensor | None = None) -> torch.Tensor:
@@ -42,7 +45,7 @@ class Weigher:
             weights = logits.clamp_(-100, 0).exp2_()
             if self.average is None:
                 return weights
-            scores = weights.mul_((self.readouts[listed] @ features).add_(self.offsets[listed]).relu_())
+            scores = weights.mul_((self.readouts[listed] @ features).add_(self.offsets[note, listed, None]).relu_())
             self.totals[note] += scores.sum(1) if counts is None else scores @ counts.to(scores)
             return scores
 

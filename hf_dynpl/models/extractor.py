@@ -44,12 +44,28 @@ class NgramAttention(NgramEncoder):
         return merge_pieces(scores, log_mass, owners, len(notes.lengths))
 
 
+class ContextHeads(nn.Module):
+    """Heads that read what kind of note this is, for all problems. A rare problem could not learn that by itself."""
+
+    def __init__(self, config: DynPLConfig) -> None:
+        super().__init__()
+        self.queries = nn.Linear(config.num_filters, config.context_heads, bias=False)
+        self.readouts = nn.Linear(config.num_filters, config.context_heads, bias=False)
+        self.shares = nn.Linear(config.context_heads, len(config.problem_codes), bias=False)
+
+    def forward(self, scores: torch.Tensor) -> torch.Tensor:
+        """From the heads' scores (notes, heads), what they add to the problems' (notes, problems)."""
+        with torch.autocast(scores.device.type, enabled=False):
+            return scores @ self.shares.weight.T.to(scores.dtype)
+
+
 class ProblemExtractor(NgramAttention):
     """One attention head and one score a problem."""
 
     def __init__(self, config: DynPLConfig) -> None:
         super().__init__(config, len(config.problem_codes))
         self.readouts = nn.Linear(config.num_filters, len(config.problem_codes))
+        self.context = ContextHeads(config) if config.context_heads else None
         self.scopes = Scopes(config.scope_cues, config.embedding_size) if config.mark_scopes else None
 
     def chunks(self, notes: PackedNotes) -> Iterator[Chunk]:
@@ -64,8 +80,16 @@ class ProblemExtractor(NgramAttention):
         return super().word_vectors(chunk) if self.scopes is None else self.scopes(self.embeddings, chunk.token_ids)
 
     def heads(self) -> tuple[torch.Tensor, torch.Tensor]:
-        return self.scaled_queries(), self.readouts.weight
+        queries, readouts = self.scaled_queries(), self.readouts.weight
+        if self.context is None:
+            return queries, readouts
+        queries = torch.cat([queries, scale_queries(self.context.queries.weight)])
+        return queries, torch.cat([readouts, self.context.readouts.weight])
 
     def forward(self, notes: PackedNotes) -> tuple[torch.Tensor, torch.Tensor]:
         scores, log_mass = super().forward(notes)
+        if self.context is not None:
+            problems = self.readouts.out_features
+            notes.context = self.context(scores[:, problems:])
+            scores, log_mass = scores[:, :problems] + notes.context, log_mass[:, :problems]
         return scores + self.readouts.bias, log_mass

@@ -31,8 +31,10 @@ def is_known(labels: torch.Tensor) -> torch.Tensor:
     return labels >= 0
 
 
-def known_label_loss(logits: torch.Tensor, labels: torch.Tensor, count: torch.Tensor | None = None) -> torch.Tensor:
-    """The mean binary cross entropy of the known labels.
+def known_label_loss(
+    logits: torch.Tensor, labels: torch.Tensor, count: torch.Tensor | None = None, weights: torch.Tensor | None = None
+) -> torch.Tensor:
+    """The mean binary cross entropy of the known labels, each column times its `weights`.
 
     `count` replaces their number where the batch is one part of a step, so that the parts add up to the step's mean.
     A model's `forward` gets it in `known_counts`: the stock Trainer would take a name with "label" in it for a label.
@@ -41,7 +43,7 @@ def known_label_loss(logits: torch.Tensor, labels: torch.Tensor, count: torch.Te
         raise ValueError(f"Expected labels of shape {tuple(logits.shape)}, but got {tuple(labels.shape)}.")
     labels = labels.reshape(logits.shape).to(logits.dtype)
     known = is_known(labels)
-    losses = F.binary_cross_entropy_with_logits(logits, torch.where(known, labels, 0), reduction="none")
+    losses = F.binary_cross_entropy_with_logits(logits, torch.where(known, labels, 0), weights, reduction="none")
     total = known.sum() if count is None else count
     return (losses * known).sum() / torch.where(total > 0, total, 1)
 

@@ -36,7 +36,7 @@ class DynPLModel(OutcomeModel):
     config_class = DynPLConfig
     base_model_prefix = "dynpl"
     pipeline_class = ProblemListPipeline
-    _keep_in_fp32_modules_strict = ["outcome_layer", "problem_thresholds", "readouts"]  # noqa: RUF012
+    _keep_in_fp32_modules_strict = ["outcome_layer", "problem_thresholds", "readouts", "shares"]  # noqa: RUF012
     # These are an encoder's to grant or refuse.
     _supports_sdpa = _supports_flash_attn = supports_gradient_checkpointing = True
     problem_thresholds: torch.Tensor
@@ -109,7 +109,8 @@ class DynPLModel(OutcomeModel):
 
         loss, counts = None, known_counts or {}
         if labels is not None:
-            loss = known_label_loss(logits, labels, counts.get("labels"))
+            weights = [self.config.outcome_loss_weights.get(name, 1.0) for name in self.config.outcomes]
+            loss = known_label_loss(logits, labels, counts.get("labels"), logits.new_tensor(weights))
         if problem_labels is not None:
             problem_loss = known_label_loss(scores, problem_labels, counts.get("problem_labels"))
             loss = self.config.problem_loss_weight * problem_loss + (0 if loss is None else loss)

@@ -8,6 +8,7 @@ from .configuration_dynpl import check_evidence_method
 from .evidence import Weigher, find_evidence
 from .pipeline_base import EmptyNoteError
 from .pipeline_words import WordPipeline, quote
+from .span_trimming import trim_spans
 from .windowed_encoder import note_frame
 from .word_evidence import choose_phrases, strongest_tokens
 
@@ -79,13 +80,17 @@ class ProblemListPipeline(WordPipeline):
             likely = (probabilities >= model.problem_thresholds.cpu()).gather(1, order)
             listed = [row[keep][:top_k].tolist() for row, keep in zip(order, likely, strict=True)]
         by_attention = (evidence_method or model.config.evidence_method) == "attention"
-        weigh = Weigher(model.extractor, log_mass, listed, None if by_attention else model.outcome_layer.center)
-        search = find_evidence if model.encoder is None else strongest_tokens
+        weigh = Weigher(
+            model.extractor, log_mass, listed, None if by_attention else model.outcome_layer.center, notes.context
+        )
+        evidence = (find_evidence if model.encoder is None else strongest_tokens)(weigh, notes, max_evidence)
+        if not by_attention and len(model.config.kernel_sizes) == 1:
+            evidence = trim_spans(model.extractor, notes, listed, evidence)
         return {
             **input_tensors,
             "skipped": skipped,
             "listed": listed,
-            "evidence": search(weigh, notes, max_evidence),
+            "evidence": evidence,
             "max_evidence": max_evidence,
             "risks": risks.tolist(),
             "base": base.tolist(),

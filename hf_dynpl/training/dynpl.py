@@ -3,6 +3,7 @@
 import copy
 import json
 import logging
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,26 @@ SETTINGS: dict[str, dict[str, Any]] = {
     "paper": {},
     "default": {"problem_loss_weight": 30.0, "evidence_method": "contribution"},
 }
+# The default recipe without an encoder. Score dropout would make the outcomes bend the scores far to be heard.
+CONVOLUTION_SETTINGS: dict[str, Any] = {
+    "embedding_size": 128,
+    "kernel_sizes": [3],
+    "num_filters": 160,
+    "context_heads": 32,
+    "feature_dropout": 0.15,
+    "score_dropout": 0.0,
+    "problem_loss_weight": 15.0,
+    "mark_scopes": True,
+}
+# Its parts' rates, as multiples of the recipe's. Attention is slow to sharpen, and word vectors quick to overfit.
+CONVOLUTION_RATES = {"extractor.queries": 4.0, "extractor.embeddings": 0.3, "outcome_layer": 0.25}
+# A common outcome has the largest loss, and would crowd the rest out. It weighs no more than one of this rate.
+HEAVIEST_RATE = 0.05
 OF_THE_ENCODER = ("encoder_config", "window_prefix", "window_suffix")
+
+
+def _entropy(rate: float) -> float:
+    return -rate * math.log(rate) - (1 - rate) * math.log1p(-rate)
 
 
 class DynPLFamily(OutcomeFamily):
@@ -56,10 +76,16 @@ class DynPLFamily(OutcomeFamily):
             settings |= {"encoder_config": self.encoder.config, "freeze_embeddings": False}
             settings |= small_encoder_settings(self.encoder.config) if run.recipe == "default" else {}
         elif run.recipe == "default":
-            settings["mark_scopes"] = True
+            settings |= CONVOLUTION_SETTINGS
+            self.batch_sizes = (64, *self.batch_sizes)
         super().__init__(run, data, settings)
         if run.freeze_extractor and not self.outcome_rates:
             raise ValueError("--freeze-extractor leaves only the outcomes to train, and this run has none.")
+        if run.recipe == "default" and self.encoder is None:
+            weights = {
+                name: min(_entropy(HEAVIEST_RATE) / _entropy(rate), 1.0) for name, rate in self.outcome_rates.items()
+            }
+            self.settings.setdefault("outcome_loss_weights", weights)
         self.labels = self._choose_problems()
         self.extracting_only = not self.outcome_rates
 
@@ -67,6 +93,12 @@ class DynPLFamily(OutcomeFamily):
         recipe, rates = super().recipe(), {}
         if self.run.recipe == "paper":
             recipe["gate_threshold"] = 0.9 if self.outcome_rates else None
+        elif self.encoder is None:
+            recipe["learning_rate"] *= math.sqrt(max(recipe["batch_size"] / 16, 1))
+            recipe["weight_decay"] = 0.02
+            rates = {part: share * recipe["learning_rate"] for part, share in CONVOLUTION_RATES.items()}
+            if self.settings["context_heads"]:
+                rates["extractor.context.queries"] = rates["extractor.queries"]
         else:
             rates["outcome_layer"] = 1e-3
         if self.encoder is not None:

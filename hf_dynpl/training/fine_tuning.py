@@ -32,7 +32,14 @@ DERIVED = {
     "window_suffix",
 }
 # Those that are the new run's recipe's to set, and those that the saved weights fix.
-OF_THE_RECIPE = {"max_tokens", "freeze_embeddings", "problem_loss_weight", "max_windows", "mask_given_labels"}
+OF_THE_RECIPE = {
+    "max_tokens",
+    "freeze_embeddings",
+    "problem_loss_weight",
+    "outcome_loss_weights",
+    "max_windows",
+    "mask_given_labels",
+}
 FIXED = ("embedding_size", "num_filters", "kernel_sizes", "lstm_size", "hidden_size", "fusion_size", "num_heads")
 # The config's lists that size the weights.
 LABEL_LISTS = ("problem_codes", "outcomes")

@@ -26,11 +26,12 @@ BATCH_SIZE = 32
 MIN_CODE_COUNT = 50
 TEXT_SETTINGS: dict[str, dict[str, Any]] = {"paper": {"max_tokens": 8000}, "default": {"freeze_embeddings": False}}
 # The default recipe trains for EPOCHS. Where that is too few steps, it takes smaller batches, and then more epochs.
-EPOCHS, MOST_EPOCHS, FEWEST_STEPS = 8, 60, 1000
+EPOCHS, MOST_EPOCHS, FEWEST_STEPS = 6, 60, 1000
 
 
 class OutcomeFamily(Family):
     config_class: ClassVar[type[OutcomeConfig]]
+    batch_sizes: tuple[int, ...] = (BATCH_SIZE, 16)
 
     def __init__(self, run: RunArguments, data: TrainingData, settings: dict[str, Any]) -> None:
         """`settings` are the recipe's config fields, which the run's own override."""
@@ -77,7 +78,7 @@ class OutcomeFamily(Family):
                 "patience": 10,
             }
         rows = len(self.data.splits["train"])
-        batch = next((size for size in (BATCH_SIZE, 16) if rows * EPOCHS >= size * FEWEST_STEPS), 8)
+        batch = next((size for size in self.batch_sizes if rows * EPOCHS >= size * FEWEST_STEPS), 8)
         steps = math.ceil(rows / batch)
         return {
             "batch_size": batch,
@@ -118,7 +119,7 @@ class OutcomeFamily(Family):
             collect = partial(Tokens.collect, token_ids)
             corpus = [self.shared.tokens([self.source, "corpus"], tokenizer, collect, scratch / "corpus.tokens")]
         if self.plan.freeze_embeddings:
-            return torch.from_numpy(self.shared.vectors(train_word_vectors, corpus, words, width, seed))
+            return torch.from_numpy(self.shared.vectors(train_word_vectors, corpus, words, width, seed, "cbow"))
         # Vectors that go on learning need only a start. Each gets one length, or frequent words would drown the rest.
-        vectors = torch.from_numpy(self.shared.vectors(train_word_vectors, corpus, words, width, seed, 1))
+        vectors = torch.from_numpy(self.shared.vectors(train_word_vectors, corpus, words, width, seed, "skip-gram"))
         return F.normalize(vectors - vectors.mean(0)) * math.sqrt(width) / 2

@@ -13,7 +13,7 @@ from hf_dynpl.models.modeling_outcomes import OutcomeModel
 
 logger = logging.getLogger(__name__)
 
-# Ridge penalties on the weights of standardised scores, strongest first: each fit starts from the one before.
+# Ridge penalties, strongest first: each fit starts from the one before.
 PENALTIES = (1000.0, 100.0, 10.0)
 
 
@@ -41,7 +41,8 @@ def refit_outcome(
     (scores, labels), (held_out, truth) = (
         (rows[known >= 0].astype(np.float64), known[known >= 0]) for rows, known in (train, validation)
     )
-    spread = scores.std(axis=0).clip(min=1e-3)
+    # One unit for all: scaled by itself, a problem that is never found would get a large weight on its noise.
+    spread = np.full(scores.shape[1], scores.std(axis=0).mean().clip(min=1e-3))
     scores /= spread
     candidates, fit = [trained], np.zeros(len(trained))
     for penalty in PENALTIES:

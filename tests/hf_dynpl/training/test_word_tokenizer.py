@@ -65,13 +65,14 @@ def test_a_word_needs_several_patients_however_often_it_is_used():
         learn_vocabulary(train, 4)
 
 
-def test_word_vectors_repeat_and_learn_from_the_end_of_a_long_note():
+@pytest.mark.parametrize("method", ["cbow", "skip-gram"])
+def test_word_vectors_repeat_and_learn_from_the_end_of_a_long_note(method):
     rng = np.random.default_rng(0)
     # Two topics of 200 words each, both beyond gensim's limit on a sentence.
     topics = [rng.integers(low, low + 200, 20_000) for low in (10, 210)]
     corpus = [Tokens.collect([np.concatenate([rng.integers(410, 3000, 12_000), *topics])])]
-    vectors = train_word_vectors(corpus, 3000, 16, seed=1)
-    assert np.array_equal(vectors, train_word_vectors(corpus, 3000, 16, seed=1))
+    vectors = train_word_vectors(corpus, 3000, 16, 1, method)
+    assert np.array_equal(vectors, train_word_vectors(corpus, 3000, 16, 1, method))
     unit = vectors[10:410] / np.linalg.norm(vectors[10:410], axis=1, keepdims=True)
     similarity = unit @ unit.T
     assert similarity[:200, :200].mean() > similarity[:200, 200:].mean() + 0.2

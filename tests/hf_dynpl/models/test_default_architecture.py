@@ -1,0 +1,73 @@
+"""What the default recipe adds to the paper's model: context heads, outcome weights and trimmed evidence."""
+
+import numpy as np
+import pytest
+import torch
+import torch.nn.functional as F
+
+import hf_dynpl
+from benchmarks.baseline import plain_forward
+from hf_dynpl.models.evidence import Weigher
+from hf_dynpl.models.packing import PackedNotes
+from hf_dynpl.models.span_trimming import _word_pulls
+from tests import toy
+from tests.hf_dynpl.models.test_fast_path import DEVICES, LENGTHS, make_batch, make_model
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("lengths", LENGTHS.values(), ids=LENGTHS)
+def test_context_heads_are_further_problems_that_are_mixed_in(device, lengths):
+    model, wide = make_model(9, device, kernel_sizes=[3], context_heads=4), make_model(13, device, kernel_sizes=[3])
+    ours, context, plain = model.extractor, model.extractor.context, wide.extractor
+    plain.embeddings, plain.convolutions = ours.embeddings, ours.convolutions
+    plain.queries.weight.data = torch.cat([ours.queries.weight, context.queries.weight]).detach()
+    plain.readouts.weight.data = torch.cat([ours.readouts.weight, context.readouts.weight]).detach()
+    plain.readouts.bias.data = F.pad(ours.readouts.bias, (0, 4)).detach()
+    batch = make_batch(model, lengths)
+    scores = plain_forward(wide, batch["input_ids"], batch["attention_mask"])[2]
+    expected, found = scores[:, :9] + context.shares(scores[:, 9:]), model(**batch).problem_logits
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+    shared = [ours.embeddings.weight, context.shares.weight]
+    theirs = torch.autograd.grad(expected.square().sum(), [*shared, plain.queries.weight])
+    gradients = torch.autograd.grad(found.square().sum(), [*shared, context.queries.weight])
+    for one, other in zip(gradients, [*theirs[:2], theirs[2][9:]], strict=True):
+        assert (one - other).norm() <= 1e-3 * other.norm()
+
+
+def test_an_outcomes_weight_scales_its_own_loss():
+    model = make_model(outcome_loss_weights={"b": 0.25})
+    batch = make_batch(model, [5, 9, 3])
+    del batch["problem_labels"]
+    output = model(**batch)
+    first, second = F.binary_cross_entropy_with_logits(output.logits, batch["labels"], reduction="none").mean(0)
+    torch.testing.assert_close(output.loss, (first + second / 4) / 2)
+
+
+@torch.no_grad()
+def test_contributions_add_up_to_the_logit_with_its_context():
+    extractor = make_model(kernel_sizes=[3], context_heads=4).eval().extractor
+    notes, average = PackedNotes(torch.randint(1, 30, (50,)), np.array([50])), torch.full((13,), -100.0)
+    scores, log_mass = extractor(notes)
+    (chunk,) = extractor.chunks(notes)
+    weigh = Weigher(extractor, log_mass, [[2, 7]], average, notes.context)
+    found = weigh(0, extractor.ngram_features(chunk, torch.float32)).sum(1)
+    torch.testing.assert_close(found, (scores[0] - average)[[2, 7]], atol=1e-3, rtol=0)
+
+
+def test_a_words_pull_is_its_input_times_gradient():
+    extractor, ids = make_model(kernel_sizes=[3]).extractor, torch.tensor([[4, 9, 2], [7, 7, 5]])
+    inside = np.array([[True, True, True], [True, True, False]])
+    vectors = (extractor.embeddings(ids) * torch.from_numpy(inside)[:, :, None]).detach().requires_grad_()
+    features = F.leaky_relu(extractor.convolutions[0](vectors.mT))[:, :, 0]
+    (gradient,) = torch.autograd.grad((features * extractor.queries.weight[[3, 8]]).sum(), vectors)
+    with torch.no_grad():
+        found = _word_pulls(extractor, ids, inside, np.array([3, 8]))
+    assert found == pytest.approx((gradient * vectors).sum(2).detach().numpy(), abs=1e-3)
+
+
+def test_the_default_recipe_quotes_the_problems_words_without_their_neighbours(toy_model):
+    pipe = hf_dynpl.pipeline(toy_model)
+    for code, phrase in toy.PHRASES.items():
+        problem = pipe(f"patient seen today {phrase} plan continue monitor")["problems"][0]
+        assert problem["code"] == code
+        assert problem["evidence"][0]["text"] in phrase
