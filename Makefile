@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+WORKERS ?= --numprocesses 2 --dist loadfile
 
 .PHONY: install demo test test-slow lint
 
@@ -14,10 +15,10 @@ demo: install
 	$(BIN)/hf-dynpl demo
 
 test: install
-	$(BIN)/python -m pytest -m "not slow"
+	$(BIN)/python -m pytest -m "not slow" $(WORKERS)
 
 test-slow: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest $(WORKERS)
 
 lint: install
 	$(BIN)/ruff check .
