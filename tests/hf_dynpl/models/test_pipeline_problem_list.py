@@ -16,7 +16,8 @@ import hf_dynpl
 from benchmarks.baseline import plain_attention
 from hf_dynpl.models import packing
 from hf_dynpl.models.span_choice import choose_ngrams
-from tests.toy import FILLER, NOTE, PHRASES
+from hf_dynpl.training.run import train
+from tests.toy import FILLER, NOTE, PHRASES, QUICK
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +75,11 @@ def test_evidence_is_the_baselines_strongest_attention(pipe):
         assert problem["evidence"][0]["start"] == encoding.token_to_chars(place % encoding.input_ids.shape[1]).start
 
 
-def test_evidence_is_by_default_a_share_of_what_raises_the_problems_score(pipe):
+def test_evidence_is_by_default_a_share_of_what_raises_the_problems_score(toy_dataset, tmp_path):
+    as_in_the_paper = '{"kernel_sizes": [1, 2, 3], "context_heads": 0}'
+    pipe = hf_dynpl.pipeline(
+        train(dataset=str(toy_dataset), output_dir=str(tmp_path), model_config=as_in_the_paper, **QUICK)
+    )
     note = NOTE + " Plan continue monitor."
     model, encoding = pipe.model, pipe.tokenizer(note, return_tensors="pt")
     features, attention = (tensor[0] for tensor in plain_attention(model, **encoding))
