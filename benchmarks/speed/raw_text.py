@@ -45,13 +45,14 @@ def raw_text(work):
         theirs = _baseline_seconds(work.pipeline("dynpl", dataset), texts, *sample)
         for name, dtype in contenders:
             whole = predict(work.model(name, dataset), file, dtype)
-            ours = max(whole - start_up, 1e-3)  # With --quick, the notes' time is lost in the start-up's noise.
-            row = speedup(f"{name}, {dtype}", f"{len(texts):,} notes of {kind}", ours, baseline, theirs, target)
+            ours, least = (whole - start_up, target) if whole > 1.5 * start_up else (np.nan, None)  # Lost in its noise.
+            row = speedup(f"{name}, {dtype}", f"{len(texts):,} notes of {kind}", ours, baseline, theirs, least)
             their_whole = theirs + their_start_up
             yield row | {"with start-up": f"{duration(whole)}, {duration(their_whole)}: {their_whole / whole:.2f}x"}
 
     one_note = write_rows(work.folder / "notes.jsonl", [{"text": "fever"}])
-    start_up, their_start_up = predict(work.model("dynpl", "long"), one_note), seconds(python, "-c", "import torch")
+    start_up = min(predict(work.model("dynpl", "long"), one_note) for _ in range(work.size(2, 1)))
+    their_start_up = seconds(python, "-c", "import torch")
     texts = [row["text"] for row in generate(KINDS["long"], "unseen", work.size(600, 2))]
     contenders = [("dynpl-paper", "float32"), *(("dynpl", dtype) for dtype in precisions(work.device))]
     sample = *work.size((KINDS["long"].batch, 6), (1, 1)), pad_fully

@@ -118,6 +118,8 @@ class DiagnosisPipeline(NotePipeline):
 
     def _tokenize(self, notes: Sequence[Any]) -> list[np.ndarray]:
         texts = [text_of(note) for note in notes]
+        if not self.model.config.reads_text:
+            return [np.empty(0, dtype=np.int32) for _ in texts]
         with _TOKENIZING:
             # Some tokenizers have tokens for white space, which must not pass for a note.
             encoded = encode_notes(self.tokenizer, ["" if text.isspace() else text for text in texts])
