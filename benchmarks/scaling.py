@@ -129,17 +129,21 @@ def long(scratch: Path, args: argparse.Namespace) -> bool:
 
 
 def rows(scratch: Path, args: argparse.Namespace) -> bool:
-    """The model is as small as can be: what is measured is all that surrounds it."""
+    """By default the model is as small as can be: what is measured is all that surrounds it."""
+    kind = args.models[0] if args.models else "cnn-max"
+    narrow, listing = ["--model-config", '{"embedding_size": 8, "num_filters": 8}'], ["--top-k=1"]
     folder, notes, is_flat = scratch / "rows", draw_table([8] * 1000, 4), True
     build(notes, folder)
-    train(folder, "dynpl", "--model-config", '{"embedding_size": 8, "num_filters": 8}')
+    train(folder, kind, *narrow * ("--encoder=tiny" not in KINDS[kind]))
     sizes = args.rows // 10, args.rows
     show("predict from", *(f"{size:,} rows" for size in sizes), is_heading=True)
     for suffix, write in (("csv", pyarrow.csv.write_csv), ("parquet", pyarrow.parquet.write_table)):
         outcomes, file, out = [], folder / f"many.{suffix}", folder / "out.jsonl"
         for size in sizes:
             write(draw_table([8] * size, 4).select(["id", "text"]), file)
-            outcomes.append(run("predict", folder / "dynpl", file, "--top-k=1", "--out", out))
+            outcomes.append(
+                run("predict", folder / kind, file, *listing * (kind not in ("cnn-max", "lstm-attn")), "--out", out)
+            )
             with out.open() as lines:
                 assert sum(1 for _ in lines) == size
         show(suffix, *map(cost, outcomes))
@@ -153,7 +157,9 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART")
     for name, default in (("notes", 200), ("words", 500), ("labels", 100), ("rows", 1_000_000)):
         parser.add_argument(f"--{name}", type=int, default=default)
-    parser.add_argument("--models", nargs="+", choices=KINDS, help="For `long`. By default, all.")
+    parser.add_argument(
+        "--models", nargs="+", choices=KINDS, help="For `long`, by default all. `rows` takes the first."
+    )
     args = parser.parse_args()
     if not parts.keys() >= {*args.parts}:
         parser.error(f"Choose parts from: {', '.join(parts)}.")
