@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import hf_dynpl
 from benchmarks.speed.notes import KINDS, generate, write_rows
@@ -9,6 +10,7 @@ from dataset_builders import MimicBuilder, TableBuilder
 from dataset_builders.synth import synthesize
 from hf_dynpl.models.configuration_baseline import BASELINES
 from hf_dynpl.models.configuration_support_set import ARCHITECTURES
+from hf_dynpl.training import word_vectors
 from hf_dynpl.training.run import train
 
 # Options of `hf-dynpl train`, so that each architecture is its recipe's. The small datasets would lose most of their
@@ -79,17 +81,15 @@ class Work:
         return hf_dynpl.load_dataset(self.dataset(dataset))["test"].select_columns(["text", "codes"]).to_list()
 
     def train(self, name, dataset):
-        """Train for two epochs or, on many short notes, for one. Those keep the recipe's least counts."""
-        is_large = dataset == self.many_short and not self.quick
-        return train(
-            **{key: value for key, value in MODELS[name].items() if not (is_large and key.startswith("min_"))},
-            dataset=str(self.dataset(dataset)),
-            output_dir=str(self.folder / f"{name}-{dataset}"),
-            num_train_epochs=1 if is_large else 2,
-            per_device_train_batch_size=KINDS["long" if dataset.endswith("long") else "short"].batch,
-            use_cpu=self.device == "cpu",
-            overwrite=True,
-        )
+        """Train for two epochs or, on many short notes, for one. Those keep the recipe's least counts and batch."""
+        batch = KINDS["long" if dataset.endswith("long") else "short"].batch
+        options = MODELS[name] | {"num_train_epochs": 2, "per_device_train_batch_size": batch}
+        if dataset == self.many_short and not self.quick:
+            options = {key: MODELS[name][key] for key in MODELS[name] if not key.startswith("min_")}
+            options["num_train_epochs"] = 1
+        folders = {"dataset": str(self.dataset(dataset)), "output_dir": str(self.folder / f"{name}-{dataset}")}
+        with mock.patch.object(word_vectors, "MOST_EPOCHS", 1):  # No row times them, and they would be most of the run.
+            return train(**options, **folders, use_cpu=self.device == "cpu", overwrite=True)
 
     def model(self, name, dataset):
         """The folder of a briefly trained model."""
