@@ -12,6 +12,7 @@ from typing import Any
 import transformers
 from transformers import set_seed
 
+import hf_dynpl
 from hf_dynpl.auto import load_model
 from hf_dynpl.evaluation.examples import Examples, Tokens, tokenize_split
 from hf_dynpl.evaluation.run import model_fold
@@ -73,6 +74,7 @@ def train(
         args = training_arguments(family.recipe(), {name: options[name] for name in options.keys() - run_names})
         settings |= {"dataset": data.manifest.fingerprint, "batch size": args.step_rows}
         settings["init_from"] = parent and parent.model.config.provenance
+        settings["release of hf-dynpl"] = hf_dynpl.__version__  # Another may have another recipe.
         folder = RunFolder(args.output_dir)
         try:
             on_first_process(lambda: _claim(folder, settings, run.overwrite, _named_checkpoint(args), when_checked))

@@ -104,13 +104,16 @@ def test_a_pair_of_processes_resumes_after_one_is_killed(toy_dataset, tmp_path):
     assert_same_files(tmp_path / "model", tmp_path / "whole")
 
 
-def test_an_unfinished_run_is_not_resumed_with_other_settings(toy_dataset, tmp_path):
+def test_an_unfinished_run_is_not_resumed_with_other_settings(toy_dataset, tmp_path, monkeypatch):
     failing = options("gated", toy_dataset, tmp_path) | {"gate_threshold": 1.1, "num_train_epochs": 1}
     failing["keep_checkpoints"] = True
     with pytest.raises(ValueError, match="gate"):
         train(**failing)
     with pytest.raises(FileExistsError, match=r"other settings \(seed\)"):
         train(**failing, seed=1)
+    monkeypatch.setattr("hf_dynpl.__version__", "99")
+    with pytest.raises(FileExistsError, match=r"other settings \(release of hf-dynpl\)"):
+        train(**failing)
     assert train(**failing | {"gate_threshold": 0.0}, overwrite=True) == tmp_path
 
 
