@@ -56,6 +56,9 @@ def _check_benchmark(module, arguments):
     if module == "benchmarks.speed":  # It checks its sections after argparse has finished.
         runpy.run_module(module)["parse"](arguments)
         return
+    if "parse_args(" not in (ROOT / f"{module.replace('.', '/')}.py").read_text(encoding="utf-8"):
+        assert not arguments, f"{module} takes no arguments."
+        return  # Nothing would stop it.
     parse = argparse.ArgumentParser.parse_args
 
     def parse_and_stop(parser, *_):
