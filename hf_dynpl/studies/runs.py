@@ -14,6 +14,7 @@ from dataset_builders.manifest import fingerprint_files
 from hf_dynpl.models.provenance import digest
 from hf_dynpl.studies.config import Study
 from hf_dynpl.training.arguments import RunArguments, parse_options, reject_unknown, split_names
+from hf_dynpl.training.launch import REFUSED
 from hf_dynpl.training.run import FAMILIES, INCIDENTAL, refuse_inapplicable
 
 # Options that the grid sets, and the key that sets them.
@@ -58,6 +59,9 @@ def _typed(where: str, options: dict[str, Any]) -> dict[str, Any]:
         typed = parse_options(options | {"dataset": "."}, "hf-dynpl study")
     except ValueError as error:
         raise ValueError(f"{where}: {error}".replace("See --help", "See `hf-dynpl train --help`")) from None
+    for name in REFUSED:  # Now, and not run by run: by then a token would be in the tables.
+        if typed.get(name):
+            raise ValueError(f"{where} cannot set {name}, which {REFUSED[name]}.")
     del typed["dataset"]
     return typed
 

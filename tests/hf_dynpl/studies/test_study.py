@@ -171,6 +171,12 @@ def test_a_mistake_is_named(study, flags, keys, message):
     assert done.trained == (message == "Unknown metric")  # Only an evaluation shows which there are.
 
 
+def test_a_token_is_refused_before_anything_is_written(study, tmp_path):
+    done = study("--set", "hub_token=hf_madeup")
+    assert done.status == 1 and "cannot set hub_token" in done.err
+    assert "hf_madeup" not in done.out + done.err and not (tmp_path / "out").exists()
+
+
 def test_a_users_own_results_folder_is_not_replaced(study, tmp_path):
     (tmp_path / "out/results").mkdir(parents=True)
     (tmp_path / "out/results/mine.json").write_text("1")
