@@ -42,7 +42,7 @@ def trim_spans(
         for problem, spans in zip(problems[note], lists, strict=True)
         for first, last, _ in spans
     ]
-    if not rows:
+    if not rows or not extractor.reach:  # A phrase of unigrams was joined from words that each count.
         return evidence
     owners, labels, firsts, lasts = np.array(rows).T
     steps, starts = np.arange(extractor.reach + 1), np.cumsum(notes.lengths) - notes.lengths

@@ -9,7 +9,7 @@ import hf_dynpl
 from benchmarks.baseline import plain_forward
 from hf_dynpl.models.evidence import Weigher
 from hf_dynpl.models.packing import PackedNotes
-from hf_dynpl.models.span_trimming import _word_pulls
+from hf_dynpl.models.span_trimming import _word_pulls, trim_spans
 from tests import toy
 from tests.hf_dynpl.models.test_fast_path import DEVICES, LENGTHS, make_batch, make_model
 
@@ -71,3 +71,9 @@ def test_the_default_recipe_quotes_the_problems_words_without_their_neighbours(t
         problem = pipe(f"patient seen today {phrase} plan continue monitor")["problems"][0]
         assert problem["code"] == code
         assert problem["evidence"][0]["text"] in phrase
+
+
+@torch.no_grad()
+def test_words_that_were_joined_into_a_phrase_stay_together():
+    notes, evidence = PackedNotes(torch.tensor([4, 9, 2, 7]), np.array([4])), [[[(1, 3, 0.9)]]]
+    assert trim_spans(make_model(kernel_sizes=[1]).extractor, notes, [[0]], evidence) == evidence
