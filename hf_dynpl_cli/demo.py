@@ -71,6 +71,7 @@ def _train(out: Path, task: str, **options: Any) -> tuple[Any, Path]:
 def _show_problem_list(console: Any, pipe: Any, dataset: Path) -> None:
     from hf_dynpl import load_dataset
     from hf_dynpl.evaluation.run import evaluate_model
+    from hf_dynpl.models.wording import percent
     from hf_dynpl_cli.display import problem_table, ranking_table
 
     console.rule("DynPL on the test patients")
@@ -80,7 +81,7 @@ def _show_problem_list(console: Any, pipe: Any, dataset: Path) -> None:
         zip(test["id"], pipe(test, outcome=OUTCOME), strict=True), key=lambda pair: pair[1]["risks"][OUTCOME]
     )
     console.rule(f"Problem list for {OUTCOME}: stay {stay}, the most at risk")
-    console.print("Risks: " + ", ".join(f"{name} {risk:.0%}" for name, risk in result["risks"].items()))
+    console.print("Risks: " + ", ".join(f"{name} {percent(risk)}" for name, risk in result["risks"].items()))
     console.print(problem_table(result, OUTCOME))
 
 

@@ -5,6 +5,9 @@ from typing import Any
 from rich.console import Console
 from rich.table import Column, Table
 
+from hf_dynpl.models.card_text import one_line
+from hf_dynpl.models.wording import percent, signed
+
 # A longer table shows only its two ends.
 MOST_ROWS = 50
 # These are shown beside their figures, or on the page alone.
@@ -23,8 +26,8 @@ def _figure(title: str) -> Column:
 def problem_table(result: dict[str, Any], outcome: str) -> Table:
     table = Table("Problem", _figure("Probability"), _figure("Adds to log-odds"), "Evidence")
     for problem in result["problems"]:
-        phrases = "; ".join(" ".join(span["text"].split()) for span in problem["evidence"])
-        figures = f"{problem['probability']:.0%}", f"{problem['contribution'][outcome]:+.2f}"
+        phrases = "; ".join(one_line(span["text"]) for span in problem["evidence"])
+        figures = percent(problem["probability"]), signed(problem["contribution"][outcome])
         table.add_row(problem["name"], *figures, phrases)
     return table
 
@@ -35,7 +38,7 @@ def differential_table(diagnoses: list[dict[str, Any]], earlier: list[dict[str, 
     table = Table("Diagnosis", _figure("Probability"), *[_figure("Change, points")] * bool(before))
     for item in diagnoses:
         change = [f"{100 * (item['probability'] - before[item['code']]):+.0f}"] if before else []
-        table.add_row(item["name"], f"{item['probability']:.0%}", *change)
+        table.add_row(item["name"], percent(item["probability"]), *change)
     return table
 
 
@@ -69,18 +72,19 @@ def print_metrics(metrics: dict[str, Any]) -> None:
 
 
 def _cell(value: Any) -> str:
+    """rich passes an escape character on, and a label or a subgroup's name could hold one."""
     if isinstance(value, list):
         return " to ".join(map(_cell, value))
-    return "undefined" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
+    return "undefined" if value is None else f"{value:.3f}" if isinstance(value, float) else one_line(value)
 
 
 def _table(title: str, rows: dict[str, dict[str, Any]]) -> Table:
     columns = (Column(name.replace("_", " "), overflow="fold") for name in next(iter(rows.values())))
-    table, shown = Table(Column(title, overflow="fold"), *columns), list(rows)
+    table, shown = Table(Column(_cell(title), overflow="fold"), *columns), list(rows)
     if len(shown) > MOST_ROWS:
         shown, table.caption = shown[:5] + shown[-5:], f"The first and last 5 of {len(rows)}. --json has all."
     for name in shown:
-        table.add_row(name, *map(_cell, rows[name].values()))
+        table.add_row(*map(_cell, (name, *rows[name].values())))
     return table
 
 

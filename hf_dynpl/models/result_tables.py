@@ -2,10 +2,11 @@
 
 import shutil
 import textwrap
-import unicodedata
 from html import escape
 from itertools import zip_longest
 from typing import NamedTuple
+
+from .card_text import one_line
 
 NARROWEST_COLUMN = 11
 
@@ -36,20 +37,16 @@ def _html_table(table: Table) -> str:
 
 
 def as_text(blocks: list[Block]) -> str:
+    """Without the control characters by which a note could drive a terminal."""
     width = shutil.get_terminal_size((120, 0)).columns
     return "\n\n".join(
-        _text_table(block, width) if isinstance(block, Table) else textwrap.fill(_printable(block), width)
+        _text_table(block, width) if isinstance(block, Table) else textwrap.fill(one_line(block), width)
         for block in blocks
     )
 
 
-def _printable(text: str) -> str:
-    """On one line, and without the control characters by which a note could drive a terminal."""
-    return "".join(char for char in " ".join(text.split()) if unicodedata.category(char) not in ("Cc", "Cf", "Cs"))
-
-
 def _text_table(table: Table, room: int) -> str:
-    heads, *rows = ([_printable(cell) for cell in row] for row in (table.heads, *table.rows))
+    heads, *rows = ([one_line(cell) for cell in row] for row in (table.heads, *table.rows))
     widths = [max(map(len, column)) for column in zip(heads, *rows, strict=True)]
     if sum(widths) + 2 * len(widths) > room:  # Wrap the figures' headings first, and then the longest text.
         for column in table.figures:

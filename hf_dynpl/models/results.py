@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from yaml.representer import Representer, SafeRepresenter
+
 from .provenance import usual_rates
 from .result_tables import Block, Table, as_html, as_text
 from .wording import RESEARCH_NOTICE, against_usual, notices, outcome_title, percent, signed, unread_part
@@ -107,3 +109,10 @@ class ResultList(_Shown, list):
         heads = ["Note", *titles, "Listed first" * any(row[-2] for row in rows), ""]
         count = f"{len(rows)} of {len(self)} results. Index the list to see one in full."
         return [Table(heads, rows, range(len(outcomes) + 1)), count, " ".join(notices(self._config))]
+
+
+# YAML goes by the exact type, and would refuse these or tag them as Python objects.
+for _representer in (SafeRepresenter, Representer):
+    _representer.add_representer(Result, SafeRepresenter.represent_dict)
+    _representer.add_representer(Differential, SafeRepresenter.represent_list)
+    _representer.add_representer(ResultList, SafeRepresenter.represent_list)

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import yaml
 
 import hf_dynpl
 from hf_dynpl.models import wording
@@ -24,6 +25,7 @@ def test_a_result_is_plain_data_with_a_display(model):
         plain = json.loads(json.dumps(result))
         assert result == plain == pickle.loads(pickle.dumps(result)) == copy.deepcopy(result)
         assert repr(result) == repr(plain)
+        assert plain == yaml.safe_load(yaml.safe_dump(result)) == yaml.safe_load(yaml.dump(result))
         assert model == "pooled-attention" or b"hf_dynpl" not in pickle.dumps(result)
         for display in (str(result), result._repr_html_()):
             assert figure in display
