@@ -15,7 +15,7 @@ Groups = Mapping[str, np.ndarray]  # For each kind of subgroup, each row's.
 Subgroups = tuple[dict[str, dict[str, Any]], dict[str, Draws]]
 
 
-def _members(name: str, groups: Groups, known: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+def _members(name: str, groups: Groups, known: np.ndarray | np.bool_) -> Iterator[tuple[str, np.ndarray]]:
     for group, values in groups.items():
         for value in np.unique(values):
             yield f"{name}.{group}={value}", np.flatnonzero((values == value) & known)

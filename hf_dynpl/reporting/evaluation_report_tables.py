@@ -22,7 +22,7 @@ _TITLES = {
 _SMALL = ("brier", "calibration_error", "rate", "mean_risk")
 _CALIBRATION = ("brier", "calibration_error", "calibration_slope")
 # The columns of each table of headline figures, by the kind of part.
-HEADLINES = {
+HEADLINES: dict[str, list[tuple[str, ...]]] = {
     "outcomes": [("auroc", "auprc", "f1", *_CALIBRATION)],
     "problems": [
         ("macro_auroc", "micro_auroc", "macro_auprc", "micro_auprc", "precision_at_8"),

@@ -83,7 +83,7 @@ def subgroups(names: Sequence[str], figures: ByRun, metric: str) -> str:
 
     def draw(axes: Axes) -> None:
         for place, (run, found) in enumerate(figures.items()):
-            look = run_style(run) | {"linestyle": "none", "clip_on": False}
+            look: dict[str, Any] = run_style(run) | {"linestyle": "none", "clip_on": False}
             for name, (value, bounds) in found.items():
                 height = names.index(name) + _offset(place, len(figures))
                 axes.plot(bounds or [value] * 2, [height] * 2, color=look["color"], linewidth=1.2)
