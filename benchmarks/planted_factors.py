@@ -31,8 +31,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("--schema", default="mimic4", choices=["mimic3", "mimic4"])
-    parser.add_argument("--patients", type=int, default=6000)
-    parser.add_argument("--data-seed", type=int, default=0)
+    parser.add_argument("--patients", type=int, default=3000)
+    parser.add_argument("--data-seed", type=int, default=1)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     args = parser.parse_args()
     tables, dataset = args.out / "tables", args.out / "icu"
