@@ -1,5 +1,8 @@
 """The entry point, which gathers the commands."""
 
+import atexit
+import gc
+
 import typer
 
 from hf_dynpl_cli import build, demo, evaluate, predict, push, report, review, serve, study, synth, train
@@ -26,5 +29,6 @@ app.command()(push.push)
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # The last collection, over all that torch has loaded, would take a second or two.
     with command_errors():
         app()

@@ -40,11 +40,6 @@ class DiagnosisPipeline(NotePipeline):
         super().__init__(*args, **kwargs)
         self.model.eval()
         config = self.model.config
-        if config.reads_text and len(self.tokenizer) > config.encoder_config.vocab_size:
-            raise ValueError(
-                f"The tokenizer has {len(self.tokenizer)} tokens and the encoder {config.encoder_config.vocab_size}: "
-                "they are not from the same training run."
-            )
         self.lookup, self.frame = CodeLookup(config), note_frame(self.tokenizer, config)
         self.notices = notices(config)
         # The lists that a row may hold beside its text.

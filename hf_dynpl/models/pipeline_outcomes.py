@@ -7,6 +7,7 @@ import torch
 
 from .code_lookup import CodeLookup, is_missing
 from .evidence import Weigher, find_evidence
+from .integrity import require_finite
 from .pipeline_base import EmptyNoteError
 from .pipeline_words import WordPipeline
 
@@ -71,7 +72,7 @@ class OutcomePipeline(WordPipeline):
             else:
                 features = model.reader.read(notes)
         logits = model.outcome_layer(features, 0)
-        self._require_finite(logits)
+        require_finite(logits)
         return batch | {"risks": logits.cpu().double().sigmoid().tolist()}
 
     def postprocess(self, model_outputs: dict[str, Any]) -> list[dict[str, Any] | ValueError]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from .configuration_dynpl import check_evidence_method
 from .evidence import Weigher, find_evidence
+from .integrity import require_finite
 from .pipeline_base import EmptyNoteError
 from .pipeline_words import WordPipeline, quote
 from .span_trimming import trim_spans
@@ -24,13 +25,9 @@ class ProblemListPipeline(WordPipeline):
 
     task_name = "problem-list"
 
-    def _check_tokenizer(self) -> None:
-        config = self.model.config
-        if self.model.encoder is None:
-            super()._check_tokenizer()
-        elif len(self.tokenizer) > config.encoder_config.vocab_size:  # An encoder may have embeddings to spare.
-            raise ValueError("The tokenizer has more tokens than the model's encoder. Use the encoder's own.")
-        elif any(map(len, note_frame(self.tokenizer, config))):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if any(map(len, note_frame(self.tokenizer, self.model.config))):
             raise ValueError(
                 "The tokenizer puts special tokens around a note, and the model would read them as words. Give their "
                 "ids as the config's window_prefix and window_suffix."
@@ -71,7 +68,7 @@ class ProblemListPipeline(WordPipeline):
         scores, weight = scores.cpu().double(), layer["weight"] * layer["scale"][:, None]
         centered, base = scores - layer["center"], layer["bias"] * layer["scale"] + layer["shift"]
         risks, probabilities = (centered @ weight.T + base).sigmoid(), scores.sigmoid()
-        self._require_finite(scores, risks)
+        require_finite(scores, risks)
 
         if outcome is None:
             listed = scores.argsort(dim=1, descending=True, stable=True)[:, :top_k].tolist()

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from .integrity import require_finite
 from .packing import PackedNotes
 from .pipeline_base import NotePipeline, text_of
 from .word_encoding import encode_notes
@@ -19,15 +18,6 @@ def quote(text: str, start: int, end: int, score: float) -> dict[str, Any]:
 
 
 class WordPipeline(NotePipeline):
-    _require_finite = staticmethod(require_finite)
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self._check_tokenizer()
-
-    def _check_tokenizer(self) -> None:
-        """What a model asks of its tokenizer, beyond the vocabulary."""
-
     def preprocess(self, input_: list[Any]) -> dict[str, Any]:
         # Some subword tokenizers make tokens of white space.
         texts = ["" if text.isspace() else text for text in map(text_of, input_)]

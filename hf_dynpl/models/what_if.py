@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from .integrity import require_finite
 from .support_collation import code_masks
 from .support_fusion import EncodedNotes
 
@@ -32,8 +33,7 @@ def probabilities(model: Any, encoded: EncodedNotes, questions: Sequence[Questio
     labels = len(model.config.problem_codes)
     support, ruled_out = (torch.from_numpy(code_masks(sets, labels)) for sets in zip(*questions, strict=True))
     logits = model.answer(encoded, support, ruled_out, notes).cpu()
-    if not logits.isfinite().all():
-        raise ValueError("The model gives scores that are not finite numbers: its weights are damaged.")
+    require_finite(logits)
     return logits.double().sigmoid().numpy()
 
 

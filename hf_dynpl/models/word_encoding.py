@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, pairwise
 from typing import Any
 
 import numpy as np
 
 # A tokenizer's working memory is many times its input, so a long note goes through it in parts.
 PART_CHARACTERS = 20_000
+# It takes three times as long over words one by one as over lines of this many.
+LINE_WORDS = 256
 _SPACE = re.compile(r"(?<=\S) (?=\S)")
 _WHITE_SPACE = re.compile(r"\s")
 # Ends a piece that the next one follows at once. No piece has a line end of its own, and the tokenizer skips it.
@@ -60,8 +62,9 @@ def _encodable(text: str) -> str:
 class _Pieces:
     """The distinct pieces of a batch of notes."""
 
-    encodings: list[Any]  # `tokenizers.Encoding`s
     tokens: np.ndarray  # how many each has
+    starts: np.ndarray  # where each one's tokens start in `spans`
+    spans: np.ndarray  # (all their tokens, 2): where each starts and ends in its piece
     characters: np.ndarray  # how many each takes up in a note
 
 
@@ -82,11 +85,30 @@ class EncodedNote:
         pieces = self.order[places]
         within = tokens - token_ends[places] + self.pieces.tokens[pieces]
         starts = character_ends[places] - self.pieces.characters[pieces]
-        spans = []
-        for piece, token, start in zip(pieces.tolist(), within.tolist(), starts.tolist(), strict=True):
-            first, last = self.pieces.encodings[piece].token_to_chars(token)
-            spans.append((start + first, start + last))
-        return spans
+        spans = self.pieces.spans[self.pieces.starts[pieces] + within.astype(int)] + starts[:, None]
+        return list(zip(*spans.T.tolist(), strict=True))
+
+
+def _encode_pieces(backend: Any, pieces: list[str], join: bool, offsets: bool) -> tuple[np.ndarray, ...]:
+    """The ids of all pieces' tokens, how many each piece has, and their spans if `offsets` or `join` is asked for."""
+    # A line ends after a long word, and after one that may open a tag, which a later word must not close.
+    stops = [
+        stop
+        for stop, piece in enumerate(pieces, 1)
+        if not join or stop % LINE_WORDS == 0 or "[" in piece or len(piece) > LINE_WORDS or not piece.isascii()
+    ]
+    edges = [0, *stops, len(pieces)]
+    encode = backend.encode_batch if offsets or join else backend.encode_batch_fast
+    lines = encode([" ".join(pieces[start:stop]) for start, stop in pairwise(edges)], add_special_tokens=False)
+    ids, tokens = np.fromiter(chain.from_iterable(line.ids for line in lines), np.int32), [len(line) for line in lines]
+    read = (line.offsets for line in lines if offsets or join)
+    spans = np.fromiter(chain.from_iterable(chain.from_iterable(read)), np.int64).reshape(-1, 2)
+    if not join:
+        return ids, np.array(tokens[:-1], dtype=np.int64), spans
+    starts = np.cumsum([0, *(len(piece) + 1 for piece in pieces)])
+    spans += np.repeat(starts[edges[:-1]], tokens)[:, None]
+    owners = starts.searchsorted(spans[:, 0], "right") - 1
+    return ids, np.bincount(owners, minlength=len(pieces)), spans - starts[owners, None]
 
 
 def encode_notes(tokenizer: Any, texts: Sequence[str], *, offsets: bool = False) -> list[EncodedNote]:
@@ -104,16 +126,12 @@ def encode_notes(tokenizer: Any, texts: Sequence[str], *, offsets: bool = False)
     split = split_words if by_word else _split_parts
     orders = [np.fromiter(map(numbers.__getitem__, split(text)), np.int64) for text in texts]
 
-    encodings = (backend.encode_batch if offsets else backend.encode_batch_fast)(
-        list(numbers), add_special_tokens=False
-    )
-    ids = [encoding.ids for encoding in encodings]
-    tokens = np.fromiter(map(len, ids), np.int64)
+    table, tokens, spans = _encode_pieces(backend, list(numbers), by_word, offsets)
     characters = np.fromiter(map(len, numbers), np.int64) + by_word
     if by_word and characters.max(initial=0) > PART_CHARACTERS:
         characters -= [2 * piece.endswith(_NO_SPACE) for piece in numbers]
-    pieces = _Pieces(encodings if offsets else [], tokens, characters)
-    table, ends = np.fromiter(chain.from_iterable(ids), np.int32), tokens.cumsum()
+    ends = tokens.cumsum()
+    pieces = _Pieces(tokens, ends - tokens, spans, characters)
     notes = []
     for order in orders:
         sizes = tokens[order]
