@@ -80,7 +80,7 @@ class ProblemListPipeline(WordPipeline):
         weigh = Weigher(
             model.extractor, log_mass, listed, None if by_attention else model.outcome_layer.center, notes.context
         )
-        evidence = (find_evidence if model.encoder is None else strongest_tokens)(weigh, notes, max_evidence)
+        evidence: Any = (find_evidence if model.encoder is None else strongest_tokens)(weigh, notes, max_evidence)
         if not by_attention and len(model.config.kernel_sizes) == 1:
             evidence = trim_spans(model.extractor, notes, listed, evidence)
         return {
