@@ -8,7 +8,8 @@ from transformers import PreTrainedConfig
 
 from .limits import LABELS
 
-FORMAT_VERSION = 1
+# 2 added context heads, scopes and a diagnosis model's calibration, which a reader of 1 would pass over.
+FORMAT_VERSION = 2
 
 
 @strict

@@ -17,7 +17,7 @@ from hf_dynpl.evaluation.problem_list import evaluate_problem_lists, score_probl
 from hf_dynpl.models.collation import DynPLCollator
 from hf_dynpl.models.configuration_dynpl import DynPLConfig
 from hf_dynpl.models.modeling_dynpl import DynPLModel
-from hf_dynpl.training.arguments import ClinicalTrainingArguments, RunArguments
+from hf_dynpl.training.arguments import ClinicalTrainingArguments, RunArguments, reject_unknown
 from hf_dynpl.training.data import TrainingData
 from hf_dynpl.training.encoder_recipes import SMALL_WIDTH, choose_attention, encoder_rate, small_encoder_settings
 from hf_dynpl.training.encoders import TINY, Encoder
@@ -86,6 +86,7 @@ class DynPLFamily(OutcomeFamily):
                 name: min(_entropy(HEAVIEST_RATE) / _entropy(rate), 1.0) for name, rate in self.outcome_rates.items()
             }
             self.settings.setdefault("outcome_loss_weights", weights)
+        reject_unknown("outcome", self.plan.outcome_loss_weights, list(self.outcome_rates))
         self.labels = self._choose_problems()
         self.extracting_only = not self.outcome_rates
 
@@ -96,7 +97,9 @@ class DynPLFamily(OutcomeFamily):
         elif self.encoder is None:
             recipe["learning_rate"] *= math.sqrt(max(recipe["batch_size"] / 16, 1))
             recipe["weight_decay"] = 0.02
-            rates = {part: share * recipe["learning_rate"] for part, share in CONVOLUTION_RATES.items()}
+            # Whoever lowers the rate, to fine-tune gently or after a divergence, means these parts too.
+            rate = min(recipe["learning_rate"], math.inf if self.given_rate is None else self.given_rate)
+            rates = {part: share * rate for part, share in CONVOLUTION_RATES.items()}
             if self.settings["context_heads"]:
                 rates["extractor.context.queries"] = rates["extractor.queries"]
         else:

@@ -18,6 +18,7 @@ class Family(ABC):
     models: ClassVar[tuple[str, ...]]  # The values of --model that this family trains.
     parent: Parent | None = None  # Its weights replace those of `make_model` wherever it has them.
     shared = SharedWork()
+    given_rate: float | None = None  # The user's --learning-rate.
 
     def __init__(self, run: RunArguments, data: TrainingData) -> None:
         self.run, self.data = run, data

@@ -70,6 +70,7 @@ def train(
     with tempfile.TemporaryDirectory() as parent_encoder:
         family = FAMILIES[run.model](parent.inherit(run, data, Path(parent_encoder)) if parent else run, data)
         family.parent, family.shared = parent, SharedWork(shared_folder)
+        family.given_rate = options.get("learning_rate")
         refuse_inapplicable(family.run, options)  # A parent's encoder may rule out more.
         args = training_arguments(family.recipe(), {name: options[name] for name in options.keys() - run_names})
         settings |= {"dataset": data.manifest.fingerprint, "batch size": args.step_rows}
@@ -138,6 +139,7 @@ def _prepare(family: Family, folder: RunFolder, seed: int) -> None:
         family.parent.hand_over(model)
     # Checkpoints can be evaluated too, and must be in their own fold.
     model.config.provenance |= {"fold": family.run.fold, "fingerprint": family.data.manifest.fingerprint}
+    model.config.provenance["data_access"] = family.data.manifest.access  # Cards and pages must tell generated notes.
     model.config.digests["vocabulary"] = vocabulary_digest(tokenizer.backend_tokenizer)
     _save(model, tokenizer, folder.work / "draft").rename(folder.initial)
 
@@ -169,7 +171,6 @@ def _fit(family: Family, folder: RunFolder, args: ClinicalTrainingArguments) -> 
         | {"batch_size": args.step_rows, "processes": args.world_size},
         "validation": {name: value for name, value in figures.items() if name != "score"},
     }
-    model.config.provenance["data_access"] = family.data.manifest.access  # The card must tell generated notes.
     model.config.provenance["access"] = strictest_access(model.config.provenance) or "private"
     on_first_process(lambda: folder.finish(_save(model, tokenizer, folder.work / "draft"), run.keep_checkpoints))
     logger.info("Saved the model in %s.", folder.path)
