@@ -8,8 +8,14 @@ import pytest
 import hf_dynpl
 from tests import toy
 
-FOLDER = Path(__file__).parent / "stored/format-1"
-EXPECTED = json.loads((FOLDER / "expected.json").read_text(), parse_float=lambda x: pytest.approx(float(x), abs=1e-4))
+FOLDER, SECOND = (Path(__file__).parent / f"stored/format-{version}" for version in (1, 2))
+
+
+def expected(folder):
+    return json.loads((folder / "expected.json").read_text(), parse_float=lambda x: pytest.approx(float(x), abs=1e-4))
+
+
+EXPECTED = expected(FOLDER)
 
 
 def test_a_stored_dataset_opens():
@@ -24,3 +30,9 @@ def test_a_stored_dataset_opens():
 )
 def test_a_stored_model_gives_the_same_result(model, given):
     assert hf_dynpl.pipeline(FOLDER / model)({"text": toy.NOTE, **given}) == EXPECTED[model]
+
+
+@pytest.mark.parametrize(("model", "given"), [("dynpl", {}), ("pooled-attention", {"support": ["heart"]})])
+def test_a_model_with_context_scopes_or_calibration_gives_the_same_result(model, given):
+    result = hf_dynpl.pipeline(SECOND / model)({"text": toy.NOTE + " No diabetes mellitus.", **given})
+    assert result == expected(SECOND)[model]

@@ -107,3 +107,10 @@ def test_the_fold_follows_a_model_into_its_children_and_the_recipe_does_not(toy_
         train(**options, output_dir=tmp_path / "leaky", init_from=parent, fold=0)
     child.half().save_pretrained(tmp_path / "changed")
     assert evaluate_model(load_model(tmp_path / "changed")[0], tokenizer, toy_dataset)["fold"] == 3
+
+
+def test_a_low_learning_rate_reaches_every_part(toy_model, toy_dataset, tmp_path):
+    options = toy.QUICK | {"learning_rate": 1e-9, "max_steps": 3}
+    tuned = train(init_from=str(toy_model), dataset=str(toy_dataset), output_dir=str(tmp_path), **options)
+    before, after = (load_model(folder)[0].extractor.state_dict() for folder in (toy_model, tuned))
+    torch.testing.assert_close(after, before, atol=1e-6, rtol=0)
