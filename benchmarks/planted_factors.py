@@ -40,13 +40,15 @@ def main():
         synthesize(tables, args.patients, args.schema, args.data_seed)
         MimicBuilder.build(dataset, schema=args.schema, paths=[tables], task="icu", corpus=False)
     truth = GroundTruth(tables)
-    print(f"| seed | outcome | of {PLANTED} planted, in the top {LISTED} | wrong sign |\n| --- | --- | --- | --- |")
-    for seed in args.seeds:
-        if not ((folder := args.out / f"default-{seed}") / "config.json").exists():
-            train(model="dynpl", dataset=str(dataset), output_dir=str(folder), seed=seed)
+    print(f"| model | outcome | of {PLANTED} planted, in the top {LISTED} | wrong sign |\n| --- | --- | --- | --- |")
+    runs = {f"default-{seed}": {"model": "dynpl", "seed": seed} for seed in args.seeds}
+    # A regression on the true codes shows how much this many outcomes can tell.
+    for name, options in (runs | {"oracle": {"model": "oracle"}}).items():
+        if not ((folder := args.out / name) / "config.json").exists():
+            train(dataset=str(dataset), output_dir=str(folder), **options)
         model, _ = load_model(folder)
         for outcome in model.config.outcomes:
-            print("| {} | {} | {} | {} |".format(seed, outcome, *recovery(model, truth, outcome)), flush=True)
+            print("| {} | {} | {} | {} |".format(name, outcome, *recovery(model, truth, outcome)), flush=True)
 
 
 if __name__ == "__main__":
