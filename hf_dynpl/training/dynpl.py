@@ -38,13 +38,14 @@ CONVOLUTION_SETTINGS: dict[str, Any] = {
     "embedding_size": 128,
     "kernel_sizes": [3],
     "num_filters": 160,
-    "context_heads": 32,
     "feature_dropout": 0.15,
     "score_dropout": 0.0,
     "problem_loss_weight": 15.0,
     "mark_scopes": True,
 }
-# Its parts' rates, as multiples of the recipe's. Attention is slow to sharpen, and word vectors quick to overfit.
+# Among few problems, context heads take over the finding of each, which leaves its own head little to quote.
+CONTEXT_HEADS, FEWEST_PROBLEMS_FOR_CONTEXT = 32, 64
+# The parts' rates, as multiples of the recipe's. Attention is slow to sharpen, and word vectors quick to overfit.
 CONVOLUTION_RATES = {"extractor.queries": 4.0, "extractor.embeddings": 0.3, "outcome_layer": 0.25}
 # A common outcome has the largest loss, and would crowd the rest out. It weighs no more than one of this rate.
 HEAVIEST_RATE = 0.05
@@ -81,13 +82,15 @@ class DynPLFamily(OutcomeFamily):
         super().__init__(run, data, settings)
         if run.freeze_extractor and not self.outcome_rates:
             raise ValueError("--freeze-extractor leaves only the outcomes to train, and this run has none.")
+        self.labels = self._choose_problems()
         if run.recipe == "default" and self.encoder is None:
+            has_many = len(self.labels.counts) >= FEWEST_PROBLEMS_FOR_CONTEXT
+            self.settings.setdefault("context_heads", CONTEXT_HEADS * has_many)
             weights = {
                 name: min(_entropy(HEAVIEST_RATE) / _entropy(rate), 1.0) for name, rate in self.outcome_rates.items()
             }
             self.settings.setdefault("outcome_loss_weights", weights)
         reject_unknown("outcome", self.plan.outcome_loss_weights, list(self.outcome_rates))
-        self.labels = self._choose_problems()
         self.extracting_only = not self.outcome_rates
 
     def recipe(self) -> dict[str, Any]:
