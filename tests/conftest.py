@@ -1,6 +1,7 @@
 import logging
 import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,6 +9,11 @@ from types import SimpleNamespace
 import pytest
 
 from tests import toy
+
+# A background job ignores these, and so would the commands that tests interrupt. A handler is not inherited.
+for stop in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(stop) == signal.SIG_IGN:
+        signal.signal(stop, lambda *_: None)
 
 
 @pytest.fixture(scope="session")
