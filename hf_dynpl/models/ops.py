@@ -9,6 +9,9 @@ if torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capabilit
     if torch.ops.mkldnn._is_mkldnn_bf16_supported():
         _ONEDNN_DTYPES.add(torch.bfloat16)
 
+# Once glibc has freed a block this large, it keeps smaller ones for reuse, and each pass does not fault them in anew.
+torch.empty(31 << 20, dtype=torch.uint8, device="cpu")
+
 
 def has_fast_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies bfloat16 itself. Emulated, it is slower than float32."""
