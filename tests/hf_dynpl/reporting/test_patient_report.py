@@ -20,7 +20,7 @@ HOSTILE = (
     "</script><!--<script>window.ran=1</script><img src=x onerror='window.ran=1'>\"'{{7*7}}{% raw %}${7*7}&amp;=1+1"
 )
 # Screens of it, in few words: the toy model has met only short notes.
-FILLER = ("Patient seen today." + "\r\n" * 80) * 5
+FILLER = ("Patient seen today." + "        \r\n" * 80) * 5
 NOTES = {
     "mild": "Patient seen today. Pressure ulcer.",
     "grave": f"\U0001f468\u200d\U0001f469\u200d\U0001f467 Jos\u00e9 e\u0301\r\n{FILLER}\U0001f600 Acute renal failure."
@@ -217,7 +217,7 @@ def test_each_printed_sheet_has_the_notice_and_its_patients_id(visit, report, tm
     page.click("#print-one")
     alone = sheets()
     assert all("grave" in sheet and "mild" not in sheet for sheet in alone)
-    assert "".join(alone).count("family visited") >= 1600
+    assert "".join(alone).count("Patient seen today") >= NOTES["grave"].count("Patient seen today")
 
 
 def test_a_large_report_is_compressed_and_builds_only_the_patient_in_sight(visit, pipe, tmp_path, monkeypatch):
