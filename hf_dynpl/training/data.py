@@ -37,11 +37,13 @@ class TrainingData:
         rows = self.splits[split]
         return rows.select_columns(name).to_dict()[name] if name in rows.column_names else []
 
-    def outcome_rates(self) -> dict[str, float]:
-        """Each outcome's rate among the training rows where it is known."""
+    def outcome_labels(self) -> dict[str, list[int]]:
+        """Each outcome's labels in the training rows where it is known."""
         rows = [row for row in self.column("train", "outcomes") if row]
-        known = {name: [row[name] for row in rows if row[name] is not None] for name in self.manifest.outcomes}
-        return {name: sum(labels) / len(labels) for name, labels in known.items() if labels}
+        return {name: [row[name] for row in rows if row[name] is not None] for name in self.manifest.outcomes}
+
+    def outcome_rates(self) -> dict[str, float]:
+        return {name: sum(labels) / len(labels) for name, labels in self.outcome_labels().items() if labels}
 
     def provenance(self, run: RunArguments) -> dict[str, Any]:
         """What a model records of its data: nothing about any one patient, and no path."""

@@ -50,9 +50,9 @@ class OutcomeFamily(Family):
         if names and not available:
             raise ValueError(f"--outcomes names {names[0]}, but the dataset has no outcomes.")
         reject_unknown("outcome", names, available)
-        rows, rates = self.data.column("train", "outcomes"), {}
+        labels, rates = self.data.outcome_labels(), {}
         for name in names:
-            known = [row[name] for row in rows if row and row[name] is not None]
+            known = labels[name]
             if 0 < sum(known) < len(known):
                 rates[name] = sum(known) / len(known)
                 continue
