@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_TORCH_OUT_OF_MEMORY = ("can't allocate memory", "out of memory")
+# torch raises a plain RuntimeError, in the words of its own allocator, of a GPU's, or of C++'s.
+_TORCH_OUT_OF_MEMORY = ("can't allocate memory", "out of memory", "bad_alloc")
 _OUT_OF_MEMORY = "Out of memory. Use smaller batches or shorter notes, or a machine with more. See docs/limits.md."
 
 
