@@ -14,7 +14,10 @@ SHARED_TOKENS = 262144
 
 
 def quote(text: str, start: int, end: int, score: float) -> dict[str, Any]:
-    return {"start": start, "end": end, "text": text[start:end], "score": score}
+    """Without the white space that a new line's token would put at either end."""
+    phrase = text[start:end].lstrip()
+    start, phrase = end - len(phrase), phrase.rstrip()
+    return {"start": start, "end": start + len(phrase), "text": phrase, "score": score}
 
 
 class WordPipeline(NotePipeline):
@@ -38,4 +41,5 @@ class WordPipeline(NotePipeline):
         """Each list of spans in a note's `evidence`, as phrases of its text."""
         text, note, skipped, spans = (batch[key][row] for key in ("texts", "encoded", "skipped", "evidence"))
         edges = iter(note.offsets([skipped + token for found in spans for span in found for token in span[:2]]))
-        return [[quote(text, next(edges)[0], next(edges)[1], span[2]) for span in found] for found in spans]
+        quotes = [[quote(text, next(edges)[0], next(edges)[1], span[2]) for span in found] for found in spans]
+        return [[phrase for phrase in found if phrase["text"]] for found in quotes]

@@ -9,11 +9,16 @@ import torch
 from torch import nn
 
 PLAIN, NEGATED, FAMILY = range(3)
-# What a cue does. A `stop` ends any scope, a `clause` any but a relative's ("mother has"), and a `pause` only a scope
-# that runs backwards, since lists have commas.
-ROLES = ("negates_next", "negates_previous", "family_next", "family_previous", "stop", "clause", "pause")
-_NEGATES_NEXT, _NEGATES_PREVIOUS, _FAMILY_NEXT, _FAMILY_PREVIOUS, _STOP, _CLAUSE, _PAUSE = range(len(ROLES))
-# Line ends leave no token, so a scope that no full stop ends must end by itself.
+# A cue opens a scope, and ends any other. For each kind that looks ahead: its scope, and the cues that it runs past.
+# A `pause` is a comma, which a list has and a negated verb has not. A `clause` is the "has" of "mother has".
+_FORWARDS = {
+    "family_next": (FAMILY, ("pause", "clause")),
+    "negates_next": (NEGATED, ("pause",)),
+    "negates_verb": (NEGATED, ()),
+}
+_BACKWARDS = {"family_previous": FAMILY, "negates_previous": NEGATED}
+ROLES = (*_FORWARDS, *_BACKWARDS, "stop", "clause", "pause")
+# Notes leave out full stops, so a scope must also end by itself.
 TOKENS_AHEAD, TOKENS_BEHIND = 12, 5
 # A marked word starts faint. Few notes deny any one problem, and a small dataset would not teach it.
 STARTING_SCALE = 0.3
@@ -66,13 +71,13 @@ class ScopeFinder:
 
         behind = np.maximum.reduce([np.r_[0, ends][:-1], starts - TOKENS_BEHIND, (note_ends - lengths)[notes]])
         ahead = np.minimum(ends + TOKENS_AHEAD, note_ends[notes])
-        for scope, forwards, backwards, passed in (
-            (FAMILY, _FAMILY_NEXT, _FAMILY_PREVIOUS, _CLAUSE),
-            (NEGATED, _NEGATES_NEXT, _NEGATES_PREVIOUS, _PAUSE),
-        ):
-            barriers, opening = np.r_[starts[(roles != passed) & (roles != _PAUSE)], len(ids)], roles == forwards
+        for role, (scope, passed) in _FORWARDS.items():
+            is_barrier, opening = np.array([name not in passed for name in ROLES]), roles == ROLES.index(role)
+            barriers = np.append(starts[is_barrier[roles]], len(ids))
             mark(scope, ends[opening], np.minimum(ahead[opening], barriers[barriers.searchsorted(ends[opening])]))
-            mark(scope, behind[roles == backwards], starts[roles == backwards])
+        for role, scope in _BACKWARDS.items():
+            closing = roles == ROLES.index(role)
+            mark(scope, behind[closing], starts[closing])
         return scopes
 
 

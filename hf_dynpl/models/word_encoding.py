@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count, pairwise
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,9 @@ PART_CHARACTERS = 20_000
 LINE_WORDS = 256
 _SPACE = re.compile(r"(?<=\S) (?=\S)")
 _WHITE_SPACE = re.compile(r"\s")
-# Ends a piece that the next one follows at once. No piece has a line end of its own, and the tokenizer skips it.
+LINE_START = r"\n[ \t]*(?=[A-Z])"
+_LINE_END = re.compile(rf"({LINE_START})|\n")
+# Ends a piece that the next one follows at once. No piece ends in a line end of its own, and the tokenizer skips it.
 _NO_SPACE = "\n"
 _TAG = re.compile(r"\[\*\*[^\[\]]{0,200}\*\*\]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -26,9 +29,10 @@ def split_words(text: str) -> list[str]:
     """The text between spaces and line ends, empty pieces too, with each de-identification tag kept in one piece.
 
     The word-level tokenizer reads each piece as it would in its note. A NUL, which it also skips, stands for a space.
+    Some tokenizers mark a `LINE_START`, so the piece after one starts with a line end, in place of the space before it.
     """
-    spaced = _encodable(text).replace("\n", " ")
-    spaced = _TAG.sub(lambda tag: tag[0].replace(" ", "\0"), spaced)
+    spaced = _TAG.sub(lambda tag: tag[0].replace("\n", "\0").replace(" ", "\0"), _encodable(text))
+    spaced = _LINE_END.sub(lambda end: " " * len(end[1]) + "\n" if end[1] else " ", spaced)
     starts = range(0, len(spaced) - PART_CHARACTERS, PART_CHARACTERS)
     if all(spaced.find(" ", start, start + PART_CHARACTERS) >= 0 for start in starts):
         return spaced.split(" ")
@@ -130,6 +134,10 @@ def encode_notes(tokenizer: Any, texts: Sequence[str], *, offsets: bool = False)
     characters = np.fromiter(map(len, numbers), np.int64) + by_word
     if by_word and characters.max(initial=0) > PART_CHARACTERS:
         characters -= [2 * piece.endswith(_NO_SPACE) for piece in numbers]
+    if by_word:
+        starts_line = np.fromiter(map(methodcaller("startswith", "\n"), numbers), bool)
+        characters -= starts_line
+        spans -= starts_line.repeat(tokens)[:, None]
     ends = tokens.cumsum()
     pieces = _Pieces(tokens, ends - tokens, spans, characters)
     notes = []

@@ -5,7 +5,7 @@ import logging
 import numpy as np
 import torch
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from hf_dynpl.evaluation.calibration import can_calibrate, fit_outcome_threshold, fit_platt, log_loss
 from hf_dynpl.evaluation.scoring import Arrays
@@ -13,19 +13,24 @@ from hf_dynpl.models.modeling_outcomes import OutcomeModel
 
 logger = logging.getLogger(__name__)
 
-# Ridge penalties, strongest first: each fit starts from the one before.
-PENALTIES = (1000.0, 100.0, 10.0)
+# Elastic-net penalties: two for an outcome with many small causes, and one for an outcome with a few large ones.
+# The first number is in standard errors of a useless problem's gradient. Each fit starts from the one before.
+PENALTIES = ((0.0, 1000.0), (0.0, 100.0), (1.0, 10.0))
+# The lasso's corner is rounded, so that a smooth optimiser serves and a faint problem keeps its sign.
+ROUNDED_WITHIN = 0.01
 
 
-def _ridge(features: np.ndarray, targets: np.ndarray, penalty: float, start: np.ndarray) -> np.ndarray:
+def _elastic_net(
+    features: np.ndarray, targets: np.ndarray, lasso: float, ridge: float, start: np.ndarray
+) -> np.ndarray:
     """A logistic regression's weights, and last its bias, which is not penalised."""
 
     def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         weights = parameters[:-1]
         logits = features @ weights + parameters[-1]
-        errors = expit(logits) - targets
-        gradient = np.append(errors @ features + penalty * weights, errors.sum())
-        return log_loss(targets, logits) + penalty * weights @ weights / 2, gradient
+        errors, sizes = expit(logits) - targets, np.hypot(weights, ROUNDED_WITHIN)
+        gradient = np.append(errors @ features + weights * (ridge + lasso / sizes), errors.sum())
+        return log_loss(targets, logits) + lasso * sizes.sum() + ridge * weights @ weights / 2, gradient
 
     return minimize(objective, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-11, "maxiter": 300}).x
 
@@ -33,28 +38,31 @@ def _ridge(features: np.ndarray, targets: np.ndarray, penalty: float, start: np.
 def refit_outcome(
     train: tuple[np.ndarray, np.ndarray], validation: tuple[np.ndarray, np.ndarray], trained: np.ndarray
 ) -> np.ndarray:
-    """One outcome's weights and, last, its bias: the `trained` ones or a ridge fit, whichever validates best.
+    """One outcome's weights and, last, its bias: the `trained` ones and penalised fits, each by its likelihood.
 
-    A split is its centred problem scores (rows, problems) and its labels (rows,). On a small dataset the gradient
-    steps are too few for this layer to settle, so where validation has too few cases to choose, it is the last fit.
+    A split is its centred problem scores (rows, problems) and its labels (rows,). A large validation split all but
+    picks one candidate, and a small one, which would pick by chance, mixes them. On a small dataset the gradient steps
+    are too few for this layer to settle, so where validation has too few cases to judge, it is the last fit.
     """
     (scores, labels), (held_out, truth) = (
         (rows[known >= 0].astype(np.float64), known[known >= 0]) for rows, known in (train, validation)
     )
     # One unit for all: scaled by itself, a problem that is never found would get a large weight on its noise.
-    spread = np.full(scores.shape[1], scores.std(axis=0).mean().clip(min=1e-3))
-    scores /= spread
+    unit, noise = scores.std(axis=0).mean().clip(min=1e-3), np.sqrt(len(labels) * labels.var())
+    scores /= unit
     candidates, fit = [trained], np.zeros(len(trained))
-    for penalty in PENALTIES:
-        fit = _ridge(scores, labels, penalty, fit)
-        candidates.append(fit / np.append(spread, 1))
+    for lasso, ridge in PENALTIES:
+        fit = _elastic_net(scores, labels, lasso * noise, ridge, fit)
+        candidates.append(np.append(fit[:-1] / unit, fit[-1]))
+    if not can_calibrate(truth):
+        return candidates[-1]
 
     def calibrated_loss(parameters: np.ndarray) -> float:
         logits = held_out @ parameters[:-1] + parameters[-1]
         scale, shift = fit_platt(truth, logits)
         return log_loss(truth, scale * logits + shift)
 
-    return min(candidates, key=calibrated_loss) if can_calibrate(truth) else candidates[-1]
+    return softmax([-calibrated_loss(parameters) for parameters in candidates]) @ np.array(candidates)
 
 
 @torch.no_grad()

@@ -9,9 +9,11 @@ from transformers import PreTrainedTokenizerFast
 
 from hf_dynpl.evaluation.examples import iter_texts, iter_token_ids
 from hf_dynpl.models.pipeline_base import text_batches
-from hf_dynpl.models.word_encoding import split_words
+from hf_dynpl.models.word_encoding import LINE_START, split_words
 
 SPECIAL_WORDS = PAD, UNKNOWN = "[PAD]", "[UNK]"
+# A tokenizer that has this word gives it before each line that starts with a capital: most often an item of a list.
+NEW_LINE = "\N{SYMBOL FOR NEWLINE}"
 
 # What marks each kind of de-identification tag, tried in this order.
 _TAGS = {
@@ -43,10 +45,12 @@ _TOKEN = "|".join(
 
 
 def _backend(words: Iterable[str]) -> Tokenizer:
-    tokenizer = Tokenizer(models.WordLevel({word: i for i, word in enumerate([*SPECIAL_WORDS, *words])}, UNKNOWN))
+    vocabulary = {word: i for i, word in enumerate([*SPECIAL_WORDS, *words])}
+    tokenizer = Tokenizer(models.WordLevel(vocabulary, UNKNOWN))
+    lines = [normalizers.Replace(Regex(LINE_START), NEW_LINE)] if NEW_LINE in vocabulary else []
     replacements = (normalizers.Replace(Regex(pattern), text) for pattern, text in _REPLACEMENTS)
     # Decomposing, unlike composing, keeps an accent inside its letter's offsets.
-    tokenizer.normalizer = normalizers.Sequence([normalizers.NFKD(), normalizers.Lowercase(), *replacements])
+    tokenizer.normalizer = normalizers.Sequence([*lines, normalizers.NFKD(), normalizers.Lowercase(), *replacements])
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(_TOKEN), "removed", invert=True)
     return tokenizer
 

@@ -9,7 +9,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 
 from hf_dynpl.models import word_encoding
-from hf_dynpl.training.word_tokenizer import word_tokenizer
+from hf_dynpl.training.word_tokenizer import NEW_LINE, word_tokenizer
 
 seeded = settings(max_examples=100, deadline=None, derandomize=True, database=None)
 WORDS = ["renal", "Renals", "café", "cafe\u0301", "🙂", "心", "bp", "1.5", ","]
@@ -23,7 +23,9 @@ def subword_tokenizer():
     return PreTrainedTokenizerFast(tokenizer_object=backend)
 
 
-TOKENIZERS = pytest.mark.parametrize("tokenizer", [word_tokenizer(["renal", "bp", "n", ","]), subword_tokenizer()])
+TOKENIZERS = pytest.mark.parametrize(
+    "tokenizer", [word_tokenizer(["renal", "bp", "n", ","]), word_tokenizer(["renal", NEW_LINE]), subword_tokenizer()]
+)
 
 
 def encode_in_small_parts(tokenizer, text):

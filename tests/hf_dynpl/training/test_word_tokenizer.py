@@ -7,7 +7,7 @@ from transformers import AutoTokenizer
 
 from hf_dynpl.evaluation.examples import Tokens
 from hf_dynpl.models.word_encoding import encode_notes
-from hf_dynpl.training.word_tokenizer import learn_vocabulary, word_tokenizer
+from hf_dynpl.training.word_tokenizer import NEW_LINE, learn_vocabulary, word_tokenizer
 from hf_dynpl.training.word_vectors import train_word_vectors
 
 CASES = {
@@ -18,6 +18,7 @@ CASES = {
     "Dr.[**Last Name (STitle) 12**]at[**Hospital1 18**]": "dr . [name] at [location]",
     "[**Telephone/Fax (1) 3**] [**Numeric Identifier 7**] [** open": "[phone] [other] [ open",
     "[PAD] [UNK] <pad>": "[ pad ] [ unk ] < pad >",
+    "a\r\n  B\nc\n\n\tA [**Last\nName 1**]": f"a {NEW_LINE} b c {NEW_LINE} a [name]",
     "Caf\u00e9 cafe\u0301\u00a0\ufb01t\u200b": "cafe\u0301 cafe\u0301 fit",
 }
 
@@ -41,6 +42,7 @@ def test_offsets_cover_each_token_whole(tokenizer):
 
 
 PIECES = [*" ".join(CASES).split(), " ", "  ", "\n", "\r\n", "\t", "\0", "[** ", "**]", "3-4", "n", "'t", "\u0130"]
+PIECES += ["\nA", "\n \tN"] * 4
 
 
 @settings(max_examples=200, deadline=None, derandomize=True)
@@ -50,6 +52,11 @@ def test_encoding_each_distinct_word_once_changes_no_token_or_offset(tokenizer, 
     notes = encode_notes(tokenizer, texts, offsets=True)
     assert [note.token_ids.tolist() for note in notes] == expected["input_ids"]
     assert [note.offsets(list(range(len(note.token_ids)))) for note in notes] == expected["offset_mapping"]
+
+
+def test_lines_are_marked_only_for_a_vocabulary_that_has_the_mark():
+    (note,) = encode_notes(word_tokenizer(["a", "b"]), ["a\n  B\nA"], offsets=True)
+    assert note.token_ids.tolist() == [2, 3, 2] and note.offsets([1, 2]) == [(4, 5), (6, 7)]
 
 
 def test_truncation_keeps_the_end(tokenizer):
