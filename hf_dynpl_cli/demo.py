@@ -24,6 +24,7 @@ def demo(
     from dataset_builders.synth import synthesize
     from hf_dynpl_cli.display import plain_console
 
+    _check_folder(out)
     logger.info("Synthesising %d patients.", patients)
     synthesize(out / "synthetic-mimic", patients, "mimic3", 0)
     console = plain_console()
@@ -37,6 +38,17 @@ def demo(
     report_files(problem_list[0], [problem_list[1]], out / "report.html", {}, outcome=OUTCOME)
     report_files(differential[0], [differential[1]], out / "differentials.html", {})
     _show_next_steps(console, out)
+
+
+def _check_folder(out: Path) -> None:
+    """The demo replaces its earlier output, and a user's own datasets and models may have the same names."""
+    from dataset_builders import read_manifest
+    from dataset_builders.manifest import MANIFEST
+
+    for name in ("icu", "admission", "dynpl", "pooled-attention", "report.html", "differentials.html"):
+        is_real = (out / name / MANIFEST).exists() and read_manifest(out / name).access != "synthetic"
+        if is_real or ((out / name).exists() and not (out / "synthetic-mimic").is_dir()):
+            raise FileExistsError(f"The demo would replace {out / name}, which it did not write. Name another --out.")
 
 
 def _show_next_steps(console: Any, out: Path) -> None:
