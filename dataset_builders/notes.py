@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -14,6 +15,7 @@ from dataset_builders.manifest import MANIFEST
 from dataset_builders.tables import Record, Table, open_table
 from dataset_builders.tables.cells import as_id, as_name, as_note
 from dataset_builders.tables.decoding import codec_name, find_encoding, open_text
+from dataset_builders.tables.header import fold_name
 from dataset_builders.tables.lists import explicit_items, list_items
 from dataset_builders.tables.records import CellError
 
@@ -50,9 +52,10 @@ def read_notes(
 ) -> Iterator[Note]:
     """Stream notes, in order, from .txt files, folders of them, tables and built datasets.
 
-    A .txt file's id is its stem, and a row without an id has its number. `split` and `fold` choose a built dataset's
-    rows. Every path is opened before the first note is returned, so a mistyped one does not fail late. A note
-    that is too long or is not text is a `ValueError` or, with `keep_going`, comes with its `error`.
+    A .txt file's id is its stem, and a row without an id has its number: `3` or, where other rows have ids, `row 3`.
+    `split` and `fold` choose a built dataset's rows. Every path is opened before the first note is returned, so a
+    mistyped one does not fail late. A note that is too long or is not text is a `ValueError` or, with `keep_going`,
+    comes with its `error`.
     """
     if encoding is not None:
         codec_name(encoding)
@@ -70,6 +73,7 @@ def read_notes(
         else:
             required = [text_column] if id_column == "id" else [text_column, id_column]
             table = open_table(path, required, [id_column, *list_columns], encoding=encoding, sheet=sheet)
+            _check_list_names(table, list_columns)
             sources.append(_table_notes(table, text_column, id_column, list_columns))
     notes = chain.from_iterable(sources)
     return notes if keep_going else map(_readable, notes)
@@ -106,12 +110,23 @@ def _text_files(folder: Path) -> list[Path]:
     return files
 
 
+def _check_list_names(table: Table, list_columns: Sequence[str]) -> None:
+    """Other columns are passed over, so the codes under a nearly right name would go unread without a word."""
+    for column in (column for column in list_columns if column not in table.columns):
+        near = re.compile(fold_name(column).replace("ruled", "ruled?") + "(s|set|codes)?")
+        for other in table.other_columns:
+            if near.fullmatch(fold_name(other)):
+                raise ValueError(f"{table.path}: nothing reads the column {other!r}. Name it {column!r}, or remove it.")
+
+
 def _table_notes(table: Table, text_column: str, id_column: str, list_columns: Sequence[str]) -> Iterator[Note]:
     present = [column for column in list_columns if column in table.columns]
     # A spreadsheet makes a number of whatever looks like one. In JSON or Parquet, a number was never text.
     read_text = as_note if table.cell_names else _as_string
+    # Among ids, a bare number could be another patient's.
+    unnamed = "row {}" if id_column in table.columns else "{}"
     for record in table:
-        name = record.get(id_column, as_id) or str(record.number)
+        name = record.get(id_column, as_id) or unnamed.format(record.number)
         try:
             note = Note(name, record.get(text_column, read_text))
             _add_lists(note, record, present)

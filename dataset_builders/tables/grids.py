@@ -1,6 +1,7 @@
 """Delimited text and spreadsheets: grids of cells, with a header somewhere near the top."""
 
 import csv
+import logging
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -16,7 +17,11 @@ from dataset_builders.tables.decoding import bounded_lines, open_text
 from dataset_builders.tables.header import SEARCHED_ROWS, Header, Wanted, fold_name
 from dataset_builders.tables.records import Table
 
+logger = logging.getLogger(__name__)
+
 _SEPARATORS = ",\t;|"
+_FULL_CELL = 32_767
+_CUT = "%s: cells that are as long as a spreadsheet allows, and so have probably lost their ends: %d. %s"
 _HEADER_CHARACTERS = 1 << 20
 _QUOTING = 'A cell that holds the separator, a line break or a " must be in double quotes, with its own " doubled.'
 
@@ -84,6 +89,8 @@ def open_spreadsheet(wanted: Wanted, sheet: str | None) -> Table:
         )
     chosen = max(names, key=lambda name: wanted.rank(headers[name]))
     header, grid = wanted.check(headers[chosen]), grids[chosen]
+    if full := sum(len(str(cells[at])) == _FULL_CELL for cells in grid for at in header.positions.values()):
+        logger.warning(_CUT, path.name, full, "Export the notes from their source as CSV.")
 
     def rows() -> Rows:
         below = enumerate(grid[header.index + 1 :], header.index + 2)

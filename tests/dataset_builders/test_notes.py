@@ -1,5 +1,6 @@
 import tracemalloc
 
+import openpyxl
 import pytest
 
 from dataset_builders import Note, load_dataset, read_notes
@@ -30,6 +31,28 @@ def test_a_cell_split_at_commas_is_also_kept_whole(tmp_path):
     items = [["Anemia", "unspecified"], ["Anemia, unspecified", "428.0"], ["a, b"], []]
     assert [note.lists for note in notes] == [{"ruled_out": found} for found in items]
     assert [note.unsplit for note in notes] == [{"ruled_out": "Anemia, unspecified"}, {}, {}, {}]
+
+
+def test_a_row_with_an_empty_id_does_not_take_another_patients(tmp_path):
+    table = write_csv(tmp_path / "t.csv", [["id", "text"], ["2", "one"], ["", "two"]])
+    assert [note.id for note in read_notes(table)] == ["2", "row 2"]
+
+
+@pytest.mark.parametrize("name", ["Support set", "support_codes", "rule_out", "Ruled-out codes"])
+def test_codes_under_a_nearly_right_name_are_not_passed_over(tmp_path, name):
+    table = write_csv(tmp_path / "t.csv", [["text", "support_person", name], ["one", "wife", "428.0"]])
+    with pytest.raises(ValueError, match=f"nothing reads the column '{name}'"):
+        read_notes(table, list_columns=["support", "ruled_out"])
+    assert list(read_notes(table)) == [Note("1", "one")]
+
+
+def test_a_note_that_a_spreadsheet_has_cut_is_pointed_out(tmp_path, caplog):
+    book = openpyxl.Workbook()
+    for text in ("text", "stable " * 10_000, "stable " * 4000):
+        book.active.append([text])
+    book.save(tmp_path / "t.xlsx")
+    assert len(list(read_notes(tmp_path / "t.xlsx"))) == 2
+    assert "probably lost their ends: 1." in caplog.text
 
 
 def test_a_built_dataset_gives_one_split(tmp_path):
