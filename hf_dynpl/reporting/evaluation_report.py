@@ -8,6 +8,7 @@ from typing import Any
 from hf_dynpl.evaluation.curves import FEWEST_ROWS
 from hf_dynpl.models.card_text import SOURCES
 from hf_dynpl.models.provenance import lineage
+from hf_dynpl.models.wording import SYNTHETIC_NOTICE
 from hf_dynpl.reporting.evaluation_report_sections import MOST_SUBGROUPS, Section
 from hf_dynpl.reporting.evaluation_report_tables import Result
 from hf_dynpl.reporting.pages import notices, outcome_title, private_file, render_page
@@ -36,9 +37,9 @@ def render_evaluation_report(runs: Mapping[str, Result]) -> str:
     titles, results = list(map(str, runs)), list(runs.values())
     configs = [SimpleNamespace(provenance=result["provenance"]) for result in results]
     sentences = notices(*configs)
-    if len(sentences) == 1 and any(result["dataset"]["access"] == "synthetic" for result in results):
+    if SYNTHETIC_NOTICE not in sentences and any(result["dataset"]["access"] == "synthetic" for result in results):
         sentences.append(SYNTHETIC_TEST_NOTICE)
-    elif len(sentences) > 1 and len(runs) > 1:  # The table of runs tells which.
+    if len(runs) > 1:  # The table of runs tells which.
         sentences = [sentence.replace("This model", "At least one model here") for sentence in sentences]
 
     sections = []

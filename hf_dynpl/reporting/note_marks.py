@@ -11,11 +11,19 @@ from typing import NamedTuple
 
 # A browser lays out only the blocks that are in sight, so a long note opens as fast as a short one.
 BLOCK_CHARACTERS = 4000
-# Enough for "no evidence of" before a phrase, and for "runs in the family" after it.
-CONTEXT = 44
-# A short word's stop may be an abbreviation's, as in "no C. diff" and "poss. PE", where cutting would change the sense.
-_SENTENCE_END = re.compile(r"(?<=\w{5}[.!?])\s|(?<=[\d%)\]][.!?])\s|(?<![:\s])[ \t\r]*\n\s*\n")
-_ENDING = re.compile(rf"{_SENTENCE_END.pattern}|(?<=[.!?])\s+(?=[A-Z])")
+# Characters beside a phrase: enough for "no evidence of" before it, and for a denial at the far end of a list.
+CONTEXT, REACH = 44, 140
+# Too many of these only lengthen a quotation.
+_QUALIFIER = re.compile(
+    r"\b(?:no|not|never|neither|nor|without|w/o|r/o|den(?:y|ie)\w*|neg|negative|free|absen\w+|rul(?:e|ed|es|ing)|"
+    r"exclud\w+|cannot|unlikely|doubt\w*|possibl\w|if|resolved|famil\w+|fhx?|\w*(?:mother|father|parent)s?|"
+    r"(?:sister|brother|sibling|relative)s?|son|daughter|aunt|uncle|sin|ni|niega|descart\w+|madre|padre|herman\w+)\b",
+    re.IGNORECASE,
+)
+# Cutting would change the sense at an abbreviation's stop ("no C. diff", "poss. PE"), at a list's number
+# ("Denies: 1. fever") and at a question ("Pneumonia? No").
+_SENTENCE_END = re.compile(r"(?<=\w{5}[.!])\s|(?<=[\d%)\]][.!])(?<!\s\d\.)(?<!\n\d\d\.)\s|(?<![:?\s])[ \t\r]*\n\s*\n")
+_ENDING = re.compile(rf"{_SENTENCE_END.pattern}|(?<=[.!])\s+(?=[A-Z])")
 
 
 class Span(NamedTuple):
@@ -59,7 +67,7 @@ def quotations(text: str, phrases: Iterable[tuple[int, int]]) -> list[Quotation]
     Neighbours share one quotation, which stands where the first of them was given.
 
     >>> [quote.parts for quote in quotations("Stable. No sign of\\npneumonia today. Home.", [(19, 28), (11, 15)])]
-    [['No ', 'sign', ' of ', 'pneumonia', ' today.']]
+    [['No ', 'sign', ' of ↵ ', 'pneumonia', ' today.']]
     """
     given, groups = list(phrases), list[list[tuple[int, int]]]()
     for start, end in sorted(set(given)):
@@ -72,12 +80,25 @@ def quotations(text: str, phrases: Iterable[tuple[int, int]]) -> list[Quotation]
 
 
 def _parts(text: str, edges: list[int]) -> list[str]:
-    start, end = edges[0], edges[-1]
-    *earlier, before = _SENTENCE_END.split(text[max(start - CONTEXT, 0) : start])
-    after, *later = _ENDING.split(text[end : end + CONTEXT])
-    if not earlier and start > CONTEXT:
-        before = "\N{HORIZONTAL ELLIPSIS}" + re.sub(r"^\S*\s+", "", before)
-    if not later and end + CONTEXT < len(text):
-        after = re.sub(r"\s+\S*$", "", after) + "\N{HORIZONTAL ELLIPSIS}"
+    # The near context, unless the far one has more that could change the phrase's sense.
+    before, after = (
+        max(side(text, edge, CONTEXT), side(text, edge, REACH), key=lambda words: len(_QUALIFIER.findall(words)))
+        for side, edge in ((_before, edges[0]), (_after, edges[-1]))
+    )
     inner = (text[first:last] for first, last in pairwise(edges))
-    return [re.sub(r"\s+", " ", part) for part in (before.lstrip(), *inner, after.rstrip())]
+    return [re.sub(r"\s+", _space, part) for part in (before.lstrip(), *inner, after.rstrip())]
+
+
+def _before(text: str, start: int, width: int) -> str:
+    *earlier, words = _SENTENCE_END.split(text[max(start - width, 0) : start])
+    return words if earlier or start <= width else "\N{HORIZONTAL ELLIPSIS}" + re.sub(r"^\S*\s+", "", words)
+
+
+def _after(text: str, end: int, width: int) -> str:
+    words, *later = _ENDING.split(text[end : end + width])
+    return words if later or end + width >= len(text) else re.sub(r"\s+\S*$", "", words) + "\N{HORIZONTAL ELLIPSIS}"
+
+
+def _space(run: re.Match[str]) -> str:
+    """Line ends stay visible, or a list's "no fever" would seem to deny the item below it."""
+    return " ↵ " if "\n" in run[0] or "\r" in run[0] else " "

@@ -85,7 +85,7 @@ def _summary(config: Any, result: Any, top_k: int | None) -> dict[str, Any]:
             leading.append(next((problem["name"] for problem in raising), ""))
         shown = [items[place] for place in sorted({place for each in lists for place in each.listed})]
     elif items:
-        leading = [f"{items[0]['name']} ({percent(items[0]['probability'])})"]
+        leading = [f"{percent(items[0]['probability'])} {items[0]['name']}"]  # A long name is cut at its end.
     names = [item["name"] for item in shown]
     return {"risks": risks, "shown": [percent(risk) for risk in risks], "leading": leading, "names": names}
 

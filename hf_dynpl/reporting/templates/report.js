@@ -27,7 +27,12 @@
     return element;
   }
 
+  // Two files may number their rows alike, and a patient may have several notes.
+  const sharing = new Map();
+  for (const entry of entries) sharing.set(entry.id, (entry.repeat = (sharing.get(entry.id) ?? 0) + 1));
+
   entries.forEach((entry, index) => {
+    if (sharing.get(entry.id) > 1) entry.id += ` (note ${entry.repeat} of ${sharing.get(entry.id)})`;
     entry.index = index;
     entry.button = make("button", "", make("bdi", "", entry.id), make("b", "number"), make("span", "muted"));
     entry.button.tabIndex = -1;

@@ -137,7 +137,9 @@ def test_a_diagnosis_model_shows_its_gain_by_support_size(show, result):
     assert page.locator("figcaption").all_inner_texts()[4:] == ["Gain in mAP", "Gain in macro AUROC", "mAP by subgroup"]
 
 
-def test_synthetic_test_data_is_said(result, tmp_path):
+@pytest.mark.parametrize("parent", [None, {"access": "synthetic"}])
+def test_synthetic_test_data_is_said(result, tmp_path, parent):
+    result["provenance"]["parent"] = parent
     result["dataset"]["access"], result["curves"] = "synthetic", {}
     write_evaluation_report(tmp_path / "page.html", {"run": result})
     assert SYNTHETIC_TEST_NOTICE in (tmp_path / "page.html").read_text(encoding="utf-8")

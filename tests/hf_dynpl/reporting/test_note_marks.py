@@ -3,8 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_dynpl.reporting.note_marks import Span, marked_blocks, quotations
+from tests.properties import seeded
+
+LIST = "hypertension, diabetes mellitus, coronary disease"
 
 
+@seeded
 @given(st.data(), st.text("ab \r\n.\U0001f600", min_size=1, max_size=40), st.sampled_from([1, 300]))
 def test_pieces_make_up_the_note_and_each_span(data, line, lines):
     text = line * lines
@@ -21,10 +25,22 @@ def test_pieces_make_up_the_note_and_each_span(data, line, lines):
     [
         ("Negative for C. diff", "Negative for C. "),
         ("Loose stools. Poss. diff", "Poss. "),
-        ("Ruled out: \r\n\r\ndiff", "Ruled out: "),
+        ("Ruled out: \r\n\r\ndiff", "Ruled out: ↵ "),
+        ("Ruled out:\n1. diff", "Ruled out: ↵ 1. "),
+        ("no fever\ndiff", "no fever ↵ "),
+        ("Pulse 88. diff", ""),
+        (f"Stable. No history of {LIST} or diff", f"No history of {LIST} or "),
+        (f"Her mother had {LIST} and diff", f"Her mother had {LIST} and "),
+        (f"Admitted with {LIST} and diff", "…diabetes mellitus, coronary disease and "),
         ("No fever\r\n\r\ndiff", ""),
     ],
 )
 def test_a_quotation_keeps_what_may_deny_its_phrase(text, before):
     (quotation,) = quotations(text, [(len(text) - 4, len(text))])
     assert quotation.parts == [before, "diff", ""]
+
+
+@pytest.mark.parametrize("after", ["? No.", " of the right lower lobe, as first suspected, was ruled out."])
+def test_a_quotation_keeps_a_denial_that_follows_its_phrase(after):
+    (quotation,) = quotations(f"Pneumonia{after} Home today.", [(0, 9)])
+    assert quotation.parts == ["", "Pneumonia", after]

@@ -12,8 +12,10 @@ import pytest
 import hf_dynpl
 from hf_dynpl.models.wording import RESEARCH_NOTICE, SYNTHETIC_NOTICE, percent, signed
 from hf_dynpl.reporting.patient_report import patient_page, write_report
+from hf_dynpl.training.encoders import tiny_tokenizer
 from hf_dynpl_cli.report import report_files
 from tests import toy
+from tests.hf_dynpl.support_sets.small import make_model
 
 STORED = Path(__file__).parents[2] / "stored/format-1"
 HOSTILE = (
@@ -260,6 +262,23 @@ def test_a_differential_names_what_was_given(visit, tmp_path):
     assert [line.split() for line in shown(page, ".given")] == [["Known:", "kidney"], ["Ruled", "out:", "skin"]]
     page.click("#next")
     assert page.inner_text(".note-text") == "Pressure ulcer."
+
+
+def test_a_differential_says_when_its_model_did_not_read_the_given_codes(visit, tmp_path):
+    pipe = hf_dynpl.DiagnosisPipeline(model=make_model("text-only"), tokenizer=tiny_tokenizer(toy.FILLER))
+    page = visit(report_of(pipe, tmp_path, {"a": toy.NOTE}, support=["c0"]))
+    assert "reads only the note" in page.inner_text("#view .notice")
+    assert not shown(visit(report_of(pipe, tmp_path, {"a": toy.NOTE})), "#view .notice")
+
+
+def test_notes_with_one_id_are_told_apart(visit, pipe, tmp_path):
+    files = [tmp_path / "ward-a.csv", tmp_path / "ward-b.csv"]
+    files[0].write_text("text\nPressure ulcer.\nPatient stable.\n")
+    files[1].write_text(f"text\n{toy.NOTE}\n")
+    report_files(pipe, files, tmp_path / "report.html", {})
+    page = visit(tmp_path / "report.html")
+    assert sorted(shown(page, "#patients bdi")) == ["1 (note 1 of 2)", "1 (note 2 of 2)", "2"]
+    assert (page.inner_text("#name"), page.inner_text(".note-text")) == ("1 (note 2 of 2)", toy.NOTE)
 
 
 def test_conv_attn_shows_its_phrases(visit, tmp_path):
