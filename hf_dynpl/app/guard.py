@@ -44,19 +44,22 @@ class Guard:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        received, started = 0, False
+        received, started, has_more = 0, False, True
 
         async def bounded() -> Message:
-            nonlocal received
+            nonlocal received, has_more
             message = await receive()
-            received += len(message.get("body", b""))
+            received, has_more = received + len(message.get("body", b"")), message.get("more_body", False)
             if received > self.most_bytes:
                 raise HTTPException(413, self.too_large)
             return message
 
         async def marked(message: Message) -> None:
-            nonlocal started
+            nonlocal started, has_more
             if message["type"] == "http.response.start":
+                # A client that is still sending would see the connection break, and never the reason.
+                while has_more and message["status"] >= 400:
+                    has_more = (await receive()).get("more_body", False)
                 started, headers = True, MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)

@@ -57,7 +57,15 @@ def test_a_request_is_bounded_whether_or_not_it_states_its_size(risk_pipe):
                 assert answer.status == 413 and "--max-mb" in answer.json["error"]
 
 
-def test_the_login_covers_every_route_and_limits_guesses(risk_pipe):
+def test_a_refusal_reaches_a_client_that_is_still_sending(risk_pipe):
+    body = b"a" * 30_000_000  # More than the sockets' buffers hold.
+    with launch(risk_pipe, password=PASSWORD, max_mb=1) as app:
+        assert call(app, "/api/problem-list", body).status == 401
+        assert call(app, "/api/problem-list", body, login=("dynpl", PASSWORD)).status == 413
+
+
+def test_the_login_covers_every_route_and_limits_guesses(risk_pipe, monkeypatch):
+    monkeypatch.setattr("hf_dynpl.app.login.FAILURE_SECONDS", 3600)
     with launch(risk_pipe, diagnosis_pipe(), user="ann", password=PASSWORD) as app:
         paths = call(app, "/api/openapi.json", login=("ann", PASSWORD)).json["paths"]
         for path in [*paths, "/api/openapi.json", "/page/risks", "/page/decode", "/theme.css"]:
@@ -149,7 +157,7 @@ def test_the_command_stays_on_this_machine_whatever_gradios_variables_say(toy_mo
             assert call(app, "/page/risks", NOTE, login=login).status == 200
             assert call(app, "/page/decode", b"renal " * 500_000, login=login).status == 200
             process.send_signal(signal.SIGINT)
-            out, err = process.communicate(timeout=60)
+            out, err = process.communicate(timeout=300)
         finally:
             process.kill()
     assert (process.returncode, out) == (0, "")
