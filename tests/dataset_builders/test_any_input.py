@@ -18,8 +18,7 @@ from dataset_builders.codes.systems import ICD_SYSTEMS, lineage, normalize_code,
 from dataset_builders.mimic.sections import admission_note
 from dataset_builders.tables.lists import icd_codes, list_items
 from dataset_builders.tables.records import CellError
-
-seeded = settings(max_examples=100, deadline=None, derandomize=True, database=None)
+from tests.properties import seeded
 
 
 def joined(pieces, most=12):

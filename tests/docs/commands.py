@@ -4,6 +4,7 @@ import argparse
 import runpy
 import sys
 from contextlib import suppress
+from importlib import import_module
 from unittest import mock
 
 import typer
@@ -54,9 +55,10 @@ class _Parsed(Exception):
 
 def _check_benchmark(module, arguments):
     if module == "benchmarks.speed":  # It checks its sections after argparse has finished.
-        runpy.run_module(module)["parse"](arguments)
+        import_module(f"{module}.__main__").parse(arguments)
         return
-    if "parse_args(" not in (ROOT / f"{module.replace('.', '/')}.py").read_text(encoding="utf-8"):
+    file = ROOT / f"{module.replace('.', '/')}.py"
+    if "parse_args(" not in file.read_text(encoding="utf-8"):
         assert not arguments, f"{module} takes no arguments."
         return  # Nothing would stop it.
     parse = argparse.ArgumentParser.parse_args
@@ -70,4 +72,4 @@ def _check_benchmark(module, arguments):
         mock.patch.object(sys, "argv", [module, *arguments]),
         suppress(_Parsed),
     ):
-        runpy.run_module(module, run_name="__main__")
+        runpy.run_path(str(file), run_name="__main__")  # By name, it would warn if a test had imported the module.

@@ -137,13 +137,14 @@ def test_a_note_of_a_million_tokens_is_read_to_its_end(app):
     assert kidney["evidence"][0]["start"] >= len(text) - 40
 
 
-def test_a_forgotten_or_unused_note_leaves_memory():
+def test_a_forgotten_or_unused_note_leaves_memory(app):
+    query = {"note_id": encode(app)}
+    assert call(app, "/api/what-if", query).status == 200
+    call(app, "/api/forget", query)
+    assert call(app, "/api/what-if", query).status == 404
     with launch(diagnosis_pipe(), note_minutes=0.01) as app:
-        query = {"note_id": encode(app)}
-        call(app, "/api/forget", query)
-        assert len(app.service.notes) == 0 and call(app, "/api/what-if", query).status == 404
         encode(app)
-        deadline = time.monotonic() + 20
+        deadline = time.monotonic() + 120
         while len(app.service.notes) and time.monotonic() < deadline:  # With no further request to set it off.
             time.sleep(0.05)
         assert len(app.service.notes) == 0

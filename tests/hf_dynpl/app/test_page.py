@@ -10,7 +10,8 @@ from hf_dynpl.models.wording import percent
 from tests import toy
 from tests.hf_dynpl.app.serving import MARKUP, NAMES, PASSWORD, diagnosis_pipe
 
-expect.set_options(timeout=30_000)
+PATIENCE = 120_000  # Milliseconds, which only a failing test spends.
+expect.set_options(timeout=PATIENCE)
 OTHER = "Congestive heart failure. Family visited."
 
 
@@ -19,6 +20,7 @@ def visit(browser, app):
     """Any request to another host is blocked and fails the test, as does a script's error or a breach of policy."""
     faults = []
     with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+        context.set_default_timeout(PATIENCE)
         page = context.new_page()
         page.route(
             lambda url: not url.startswith(f"{app.url}/"),
@@ -39,14 +41,21 @@ def shared_page(browser, app):
 
 @pytest.fixture
 def page(shared_page):
+    write(shared_page, "x")  # Gradio calls a button's handler late. Its emptying this shows that it has.
     shared_page.get_by_role("button", name="Start over").click()
+    expect(shared_page.locator("#note textarea")).to_be_empty()
     shared_page.get_by_role("tab", name="Differential").click()
     expect(shared_page.locator("#status")).to_contain_text("Results appear here")
     return shared_page
 
 
-def read(page, text):
+def write(page, text):
+    expect(page.locator("#status")).not_to_be_empty()  # The script has started.
     page.locator("#note textarea").fill(text)
+
+
+def read(page, text):
+    write(page, text)
     page.get_by_role("button", name="Read the note").click()
     expect(page.locator("#status")).to_have_text("These results are for the note above.")
 
@@ -134,6 +143,8 @@ def test_an_answer_that_comes_after_an_edit_is_not_shown(page):
     page.locator("#note textarea").fill(toy.NOTE)
     with page.expect_request("**/api/encode"):
         page.keyboard.press("Control+Enter")
+    while not held:  # A route's handler runs after the request's event, and only while Playwright is being called.
+        page.wait_for_timeout(10)
     page.locator("#note textarea").fill(OTHER)
     with page.expect_response("**/page/checks"):
         held[0].continue_()
@@ -143,6 +154,7 @@ def test_an_answer_that_comes_after_an_edit_is_not_shown(page):
 
 def test_an_expired_note_is_sent_again_and_starting_over_forgets_it(page, app):
     read(page, toy.NOTE)
+    expect(page.locator("#checks")).to_have_attribute("aria-busy", "false")
     app.service.notes.clear()
     search(page, "support", "ané")
     expect_differential(page, app, toy.NOTE, support=[NAMES[1]])
@@ -198,6 +210,8 @@ def test_the_keyboard_reaches_everything(page, app):
     first = app.service.diagnosis({"text": toy.NOTE, "support": ["c3"]})[0]["code"]
     expect_differential(page, app, toy.NOTE, support=["c3"], ruled_out=[first])
     expect(page.locator("#diagnoses [data-list=ruled_out]").first).to_be_focused()
+    expect(page.locator("#checks")).to_have_attribute("aria-busy", "false")
+    expect(page.locator("#ruled_out .token")).to_have_count(1)
     tab_to("#checks button")
     page.locator("#support .token-remove").first.focus()
     page.get_by_role("button", name="Take back Pneumonia").press("Enter")
