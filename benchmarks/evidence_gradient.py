@@ -18,8 +18,8 @@ def _features(extractor, ids):
     """A note's n-gram features, and for each chunk the word vectors that they come from."""
     vectors, lookup = [], extractor.word_vectors
 
-    def watched(chunk):
-        vectors.append(lookup(chunk).detach().requires_grad_())
+    def watched(token_ids):
+        vectors.append(lookup(token_ids).detach().requires_grad_())
         return vectors[-1]
 
     extractor.word_vectors = watched
@@ -53,9 +53,10 @@ def gradient_evidence(pipe, text, problems, limit=2):
     features, vectors = _features(extractor, ids)
     firsts, lengths = np.repeat(np.arange(len(ids)), len(config.kernel_sizes)), np.tile(config.kernel_sizes, len(ids))
     lengths, skipped, found = np.minimum(lengths, len(ids) - firsts), len(note.token_ids) - len(ids), []
+    sharpness = extractor.sharpness(np.array([len(ids)])).item()
     for problem in problems:
         index = config.problem_codes.index(problem["code"])
-        attention = (features @ extractor.scaled_queries()[index] * LN2).softmax(0)
+        attention = (features @ extractor.scaled_queries()[index] * LN2 * sharpness).softmax(0)
         squares = _token_squares(attention @ features @ extractor.readouts.weight[index], vectors, extractor.reach)
         sums = np.r_[0, squares.double().cumsum(0).cpu().numpy()]
         scores = attention.detach().cpu().numpy() * np.sqrt(sums[firsts + lengths] - sums[firsts])

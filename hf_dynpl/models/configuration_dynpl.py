@@ -32,6 +32,8 @@ class DynPLConfig(OutcomeConfig, ClinicalEncoderConfig):
         context_heads: How many attention heads of no one problem there are. Each problem adds its own mix of them.
         mark_scopes: Whether a word's vector depends on its being negated or about a relative.
         scope_cues: The phrases that tell so: for each role in `scopes.ROLES`, token ids joined by spaces.
+        usual_tokens: The length that few training notes pass. Outside training, a longer note's attention logits are
+            multiplied by log(its length) / log(this). By default, none are.
         evidence_method: What the pipeline ranks phrases by, unless a call says: `attention` or `contribution`.
     """
 
@@ -42,6 +44,7 @@ class DynPLConfig(OutcomeConfig, ClinicalEncoderConfig):
     context_heads: int = 0
     mark_scopes: bool = False
     scope_cues: dict[str, list[str]] = field(default_factory=dict)
+    usual_tokens: int | None = None
     evidence_method: str = "attention"
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -49,9 +52,11 @@ class DynPLConfig(OutcomeConfig, ClinicalEncoderConfig):
             raise ValueError("max_windows does not apply to DynPL, which keeps a note's end. Set max_tokens instead.")
         if self.context_heads < 0:
             raise ValueError(f"context_heads must be 0 or more, not {self.context_heads}.")
-        for name in ("context_heads", "mark_scopes"):
+        if self.usual_tokens is not None and self.usual_tokens < 2:
+            raise ValueError(f"usual_tokens must be 2 or more, or null, not {self.usual_tokens}.")
+        for name in ("context_heads", "mark_scopes", "usual_tokens"):
             if getattr(self, name) and self.encoder_config is not None:
-                raise ValueError(f"{name} does not apply to DynPL with an encoder, which reads context. Leave it out.")
+                raise ValueError(f"{name} does not apply to DynPL with an encoder. Leave it out.")
         if unknown := sorted(self.scope_cues.keys() - ROLES):
             raise ValueError(f"scope_cues has no role {unknown[0]!r}. Choose from: {', '.join(ROLES)}.")
         check_evidence_method(self.evidence_method)

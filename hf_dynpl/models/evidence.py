@@ -26,6 +26,7 @@ class Weigher:
     problems: list[list[int]]
     average: torch.Tensor | None = None
     context: torch.Tensor | None = None
+    sharpness: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         self.queries = self.extractor.scaled_queries()
@@ -40,7 +41,8 @@ class Weigher:
         listed = torch.tensor(self.problems[note], dtype=torch.long, device=features.device)
         features = features.to(self.queries.dtype).T
         with torch.autocast(features.device.type, enabled=False):
-            logits = (self.queries[listed] @ features).sub_(self.log_mass[note, listed, None])
+            queries = self.queries[listed] * (1.0 if self.sharpness is None else self.sharpness[note].item())
+            logits = (queries @ features).sub_(self.log_mass[note, listed, None])
             # Numbers too small to be normal are slow.
             weights = logits.clamp_(-100, 0).exp2_()
             if self.average is None:

@@ -1,7 +1,9 @@
 """DynPL's problem extraction (section 4.3 of the paper), on packed notes."""
 
 from collections.abc import Iterator
+from functools import partial
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -11,6 +13,9 @@ from .label_attention import attend, merge_pieces, scale_queries
 from .ngrams import NgramEncoder
 from .packing import Chunk, PackedNotes
 from .scopes import Scopes
+
+# bfloat16 holds a multiple of 1/64 exactly, so that every precision sharpens alike.
+SHARPNESS_STEPS = 64
 
 
 class NgramAttention(NgramEncoder):
@@ -27,20 +32,36 @@ class NgramAttention(NgramEncoder):
         """The scaled query and the readout of each score, both (scores, filters)."""
         raise NotImplementedError
 
-    def _score_pieces(self, chunk: Chunk, dtype: torch.dtype) -> tuple[torch.Tensor, torch.Tensor]:
-        heads = self.heads()
+    def sharpness(self, lengths: np.ndarray) -> np.ndarray:
+        """What the attention logits of notes of these lengths are multiplied by."""
+        return np.ones(len(lengths))
+
+    def _score_pieces(
+        self, sharpness: np.ndarray, chunk: Chunk, dtype: torch.dtype
+    ) -> tuple[torch.Tensor, torch.Tensor]:
         with torch.autocast(chunk.token_ids.device.type, enabled=False):
             # Without dropout a repeated n-gram has the same feature, so it is scored once and counted. A GPU scores
             # repeats sooner than the host can find them.
             if not self.training and not torch.is_grad_enabled() and chunk.token_ids.device.type == "cpu":
                 features, _, counts, sizes = self.distinct_ngrams(chunk, dtype)
-                return attend(features, *heads, sizes, torch.from_numpy(counts))
-            return attend(self.ngram_features(chunk, dtype), *heads, (chunk.sizes * len(self.convolutions)).tolist())
+                repeats = torch.from_numpy(counts)
+            else:
+                features, repeats = self.ngram_features(chunk, dtype), None
+                sizes = (chunk.sizes * len(self.convolutions)).tolist()
+            if (sharpness[chunk.notes] == 1).all():
+                return attend(features, *self.heads(), sizes, repeats)
+            # The pieces share their queries, so the features are scaled, and the readouts' part in that is undone.
+            factors = torch.from_numpy(sharpness[chunk.notes, None]).to(features)
+            features = features * factors.repeat_interleave(torch.tensor(sizes, device=factors.device), dim=0)
+            scores, log_mass = attend(features, *self.heads(), sizes, repeats)
+            return scores / factors, log_mass
 
     def forward(self, notes: PackedNotes) -> tuple[torch.Tensor, torch.Tensor]:
         """The scores, and the base-2 log of the attention's normaliser, both (notes, scores)."""
         nothing = self.heads()[0].T[:0]
-        scores, log_mass, owners = self.map_pieces(notes, self._score_pieces, (nothing, nothing))
+        notes.sharpness = self.sharpness(notes.lengths)
+        work = partial(self._score_pieces, notes.sharpness)
+        scores, log_mass, owners = self.map_pieces(notes, work, (nothing, nothing))
         return merge_pieces(scores, log_mass, owners, len(notes.lengths))
 
 
@@ -76,8 +97,15 @@ class ProblemExtractor(NgramAttention):
             notes.marked = PackedNotes(marked_ids, notes.lengths, keep_tokens=notes.keep_tokens)
         return super().chunks(notes.marked)
 
-    def word_vectors(self, chunk: Chunk) -> torch.Tensor:
-        return super().word_vectors(chunk) if self.scopes is None else self.scopes(self.embeddings, chunk.token_ids)
+    def word_vectors(self, token_ids: torch.Tensor) -> torch.Tensor:
+        return self.embeddings(token_ids) if self.scopes is None else self.scopes(self.embeddings, token_ids)
+
+    def sharpness(self, lengths: np.ndarray) -> np.ndarray:
+        """A mention learns to lead by about the log of the usual length. A longer note's other words would drown it."""
+        if self.training or (usual := self.config.usual_tokens) is None:
+            return super().sharpness(lengths)
+        steps = np.log(lengths.clip(min=usual)) / np.log(usual) * SHARPNESS_STEPS
+        return steps.round() / SHARPNESS_STEPS
 
     def heads(self) -> tuple[torch.Tensor, torch.Tensor]:
         queries, readouts = self.scaled_queries(), self.readouts.weight

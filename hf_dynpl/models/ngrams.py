@@ -33,13 +33,14 @@ class NgramEncoder(nn.Module):
     def chunks(self, notes: PackedNotes) -> Iterator[Chunk]:
         return notes.chunks(self.reach)
 
-    def word_vectors(self, chunk: Chunk) -> torch.Tensor:
-        return self.embeddings(chunk.token_ids)
+    def word_vectors(self, token_ids: torch.Tensor) -> torch.Tensor:
+        return self.embeddings(token_ids)
 
     def ngram_features(self, chunk: Chunk, dtype: torch.dtype, chosen: np.ndarray | None = None) -> torch.Tensor:
         """(tokens * lengths, filters): the n-grams that start at each token, or each `chosen` one, in turn."""
         config = self.config
-        vectors = dropout(self.word_vectors(chunk).to(dtype), config.embedding_dropout if self.training else 0)
+        vectors = self.word_vectors(chunk.token_ids).to(dtype)
+        vectors = dropout(vectors, config.embedding_dropout if self.training else 0)
         layers: Any = self.convolutions
         weights = [F.pad(layer.weight, (0, self.reach + 1 - layer.kernel_size[0])) for layer in layers]
         bias = torch.cat([layer.bias for layer in layers]).to(dtype)

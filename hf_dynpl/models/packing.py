@@ -56,6 +56,7 @@ class PackedNotes:
     kept_windows: dict[int, Any] = field(default_factory=dict)  # Likewise, the first of an encoder's calls.
     marked: "PackedNotes | None" = None  # Likewise, these notes with their words' scopes in the ids.
     context: torch.Tensor | None = None  # Likewise, what the context heads add to the scores: (notes, problems).
+    sharpness: np.ndarray | None = None  # Likewise, the factor on each note's attention logits.
 
     @classmethod
     def from_padded(cls, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> "PackedNotes":

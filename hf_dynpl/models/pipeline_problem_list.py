@@ -77,9 +77,8 @@ class ProblemListPipeline(WordPipeline):
             likely = (probabilities >= model.problem_thresholds.cpu()).gather(1, order)
             listed = [row[keep][:top_k].tolist() for row, keep in zip(order, likely, strict=True)]
         by_attention = (evidence_method or model.config.evidence_method) == "attention"
-        weigh = Weigher(
-            model.extractor, log_mass, listed, None if by_attention else model.outcome_layer.center, notes.context
-        )
+        average = None if by_attention else model.outcome_layer.center
+        weigh = Weigher(model.extractor, log_mass, listed, average, notes.context, notes.sharpness)
         evidence: Any = (find_evidence if model.encoder is None else strongest_tokens)(weigh, notes, max_evidence)
         if not by_attention and len(model.config.kernel_sizes) == 1:
             evidence = trim_spans(model.extractor, notes, listed, evidence)

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 
 from .ops import product, round_rows, widen
-from .packing import Chunk, PackedNotes
+from .packing import PackedNotes
 from .span_choice import Span
 
 # A word at an n-gram's edge goes if it draws less than this share of the attention that the strongest word does.
@@ -18,8 +18,7 @@ WEAKEST_WORD = 0.3
 def _word_pulls(extractor: Any, token_ids: torch.Tensor, inside: np.ndarray, problems: np.ndarray) -> np.ndarray:
     """Each word's input times gradient of its n-gram's attention logit. `token_ids` and `inside` are (spans, width)."""
     (convolution,) = extractor.convolutions
-    nothing = np.empty(0)
-    vectors = widen(extractor.word_vectors(Chunk(token_ids.flatten(), nothing, nothing, nothing)))
+    vectors = widen(extractor.word_vectors(token_ids.flatten()))
     windows = vectors.view(*inside.shape, -1) * torch.from_numpy(inside).to(vectors)[:, :, None]
     weight = widen(convolution.weight).transpose(1, 2).flatten(1)
     with torch.autocast(vectors.device.type, enabled=False):

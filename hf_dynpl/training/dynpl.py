@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from hf_dynpl.evaluation.calibration import fit_thresholds
@@ -49,6 +50,8 @@ CONTEXT_HEADS, FEWEST_PROBLEMS_FOR_CONTEXT = 32, 64
 CONVOLUTION_RATES = {"extractor.queries": 4.0, "extractor.embeddings": 0.3, "outcome_layer": 0.25}
 # A common outcome has the largest loss, and would crowd the rest out. It weighs no more than one of this rate.
 HEAVIEST_RATE = 0.05
+# Attention is sharpened in a note that is longer than this share of the training notes.
+USUAL_SHARE = 0.99
 OF_THE_ENCODER = ("encoder_config", "window_prefix", "window_suffix")
 
 
@@ -136,6 +139,8 @@ class DynPLFamily(OutcomeFamily):
     def make_model(self, tokenizer: Any, train: Examples, validation: Examples, seed: int, scratch: Path) -> DynPLModel:
         with torch.no_grad():
             if self.encoder is None:
+                if self.run.recipe == "default":
+                    self.settings.setdefault("usual_tokens", max(int(np.quantile(train.lengths, USUAL_SHARE)), 2))
                 model = DynPLModel(self._config(tokenizer, self.labels))
                 vectors = self._starting_vectors(tokenizer, train, validation, seed, scratch)
                 model.get_input_embeddings().weight.copy_(vectors)

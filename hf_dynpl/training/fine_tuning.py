@@ -37,6 +37,7 @@ OF_THE_RECIPE = {
     "freeze_embeddings",
     "problem_loss_weight",
     "outcome_loss_weights",
+    "usual_tokens",
     "max_windows",
     "mask_given_labels",
 }

@@ -7,6 +7,7 @@ import torch.nn.functional as F
 
 import hf_dynpl
 from benchmarks.baseline import plain_forward
+from hf_dynpl.models import packing
 from hf_dynpl.models.evidence import Weigher
 from hf_dynpl.models.packing import PackedNotes
 from hf_dynpl.models.span_trimming import _word_pulls, trim_spans
@@ -43,13 +44,36 @@ def test_an_outcomes_weight_scales_its_own_loss():
     torch.testing.assert_close(output.loss, (first + second / 4) / 2)
 
 
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("gradients", [False, True])
+def test_a_note_beyond_the_usual_length_is_read_with_longer_queries(device, gradients, monkeypatch):
+    monkeypatch.setattr(packing, "CPU_CHUNK_TOKENS", 101)
+    model = make_model(9, device, usual_tokens=16).eval()
+    batch = make_batch(model, [5, 256, 16, 64])
+    with torch.set_grad_enabled(gradients):
+        found = model(**batch).problem_logits
+    queries = model.extractor.queries.weight.detach().clone()
+    for row, factor in enumerate([1, 2, 1, 1.5]):
+        model.extractor.queries.weight.data = queries * factor
+        expected = plain_forward(model, batch["input_ids"], batch["attention_mask"])[2]
+        torch.testing.assert_close(found[row], expected[row], atol=1e-4, rtol=1e-4)
+
+
+def test_one_mention_is_found_in_a_note_far_longer_than_any_in_training(toy_model):
+    pipe = hf_dynpl.pipeline(toy_model)
+    filler = "patient seen today plan continue monitor " * 700
+    for code, phrase in toy.PHRASES.items():
+        problem = pipe(f"{filler} {phrase} {filler}")["problems"][0]
+        assert problem["code"] == code and problem["probability"] > 0.5
+
+
 @torch.no_grad()
 def test_contributions_add_up_to_the_logit_with_its_context():
-    extractor = make_model(kernel_sizes=[3], context_heads=4).eval().extractor
+    extractor = make_model(kernel_sizes=[3], context_heads=4, usual_tokens=20).eval().extractor
     notes, average = PackedNotes(torch.randint(1, 30, (50,)), np.array([50])), torch.full((13,), -100.0)
     scores, log_mass = extractor(notes)
     (chunk,) = extractor.chunks(notes)
-    weigh = Weigher(extractor, log_mass, [[2, 7]], average, notes.context)
+    weigh = Weigher(extractor, log_mass, [[2, 7]], average, notes.context, notes.sharpness)
     found = weigh(0, extractor.ngram_features(chunk, torch.float32)).sum(1)
     torch.testing.assert_close(found, (scores[0] - average)[[2, 7]], atol=1e-3, rtol=0)
 
