@@ -34,13 +34,13 @@ class Phecodes:
         if definitions_file:
             for record in open_table(definitions_file, ["phecode", "phenotype"]):
                 self._add_title(record)
-        self._systems = {split_code(code)[0] for code in self.by_code}
+        self.systems = {split_code(code)[0] for code in self.by_code}
 
     def of(self, code: str, code_counts: Mapping[str, int]) -> list[str]:
         """A diagnosis's phecodes, as the map lists them. It is crossed over only if the map lacks its version."""
-        if split_code(code)[0] in self._systems:
+        if split_code(code)[0] in self.systems:
             return self.by_code.get(code, [])
-        parts = cross(code, 9 if "icd9dx" in self._systems else 10, code_counts)
+        parts = cross(code, 9 if "icd9dx" in self.systems else 10, code_counts)
         return [label for part in parts for label in self.by_code.get(part, [])]
 
     def name(self, label: str, phecode_counts: Mapping[str, int]) -> str | None:

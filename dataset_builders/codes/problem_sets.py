@@ -1,7 +1,7 @@
 """From a dataset's codes to the labels that a model learns."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -11,7 +11,7 @@ from .crosswalk import choose_versions, cross
 from .names import icd_name, untitled_name
 from .phecodes import WHERE_TO_GET, Phecodes, roll_phecode
 from .systems import FREE, ICD_SYSTEMS, kind_of, roll, split_code
-from .tables import ccs_category, ccs_titles, is_listed, listed_titles
+from .tables import alike_codes, ccs_category, ccs_titles, is_listed, listed_titles
 
 # Each problem set, and the kind of code that it reads.
 PROBLEM_SETS = {
@@ -86,15 +86,31 @@ class ProblemSets:
 
     def code_map(self, labels: Collection[str]) -> dict[str, list[str]]:
         """For each label, every known ICD-9 and ICD-10 code that maps to it. A free label has none."""
-        members: dict[str, list[str]] = {label: [] for label in labels}
-        systems = [system for system, icd in ICD_SYSTEMS.items() if icd.kind in self._kinds]
-        known = {code for system in systems for code in listed_titles(system)}
-        known.update(code for code in (*self._counts, *self._titles) if split_code(code)[0] in systems)
-        for code in sorted(known.union(self._phecodes.by_code)):
-            for label in self.labels(code):
-                if label in members:
-                    members[label].append(code)
-        return members
+        members: dict[str, set[str]] = {label: set() for label in labels}
+        for name in self.names:
+            for codes in self._alike(name, labels):
+                for label in self._labels_in(name, codes[0]):
+                    if label in members:
+                        members[label].update(codes)
+        return {label: sorted(codes) for label, codes in members.items()}
+
+    def _alike(self, name: str, labels: Collection[str]) -> Iterator[Sequence[str]]:
+        """The codes that may have one of `labels` in a set, in groups with the same labels: there are 220,000."""
+        systems = [system for system, icd in ICD_SYSTEMS.items() if icd.kind == PROBLEM_SETS[name]]
+        own = {*self._counts, *self._titles, *self._phecodes.by_code}
+        yield from ([code] for code in own if split_code(code)[0] in systems)
+        for system in systems:
+            if name == "ccs":
+                yield from alike_codes("ccs", system)
+            elif name.startswith("phecode"):
+                yield from () if system in self._phecodes.systems else alike_codes("crosswalk", system)
+            else:
+                if ICD_SYSTEMS[system].version != self._versions[PROBLEM_SETS[name]]:
+                    yield from alike_codes("crosswalk", system)
+                # A code that is not crossed over stays in its category.
+                width = len(f"{system}:000")
+                if starts := {label[:width] for label in labels if split_code(label)[0] == system}:
+                    yield from ([code] for code in listed_titles(system) if code[:width] in starts)
 
     def report(self) -> list[str]:
         """Lines for the user: what was crossed over, and what could not be crossed or mapped, in the training split."""
