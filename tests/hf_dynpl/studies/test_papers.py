@@ -77,7 +77,8 @@ def test_the_dynpl_papers_tables(mimic, cli, tmp_path):
     loaded = [load_model(folder)[0] for folder in models]
     weights = [dict(zip(m.config.problem_codes, m.outcome_layer.weight[0].tolist(), strict=True)) for m in loaded]
     means = {code: fmean(fold[code] for fold in weights) for code in weights[0].keys() & weights[1].keys()}
-    assert (tables[6][0]["code"], float(tables[6][0]["mean"])) == max(means.items(), key=lambda item: item[1])
+    first = max(sorted(means), key=means.get)  # Sorted, or the set's order would settle a tie.
+    assert (tables[6][0]["code"], float(tables[6][0]["mean"])) == (first, means[first])
     assert not (tmp_path / ".hf-dynpl-shared").exists()
     pages = sorted((tmp_path / "results/reports").iterdir())
     assert [page.name for page in pages[:2]] == [
