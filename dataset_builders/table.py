@@ -17,6 +17,7 @@ from dataset_builders.manifest import Manifest, fingerprint_files, make_flow
 from dataset_builders.splits import BUCKETS, SplitRule, bucket_of, seed_that_fills
 from dataset_builders.tables import Record, Table, open_table
 from dataset_builders.tables.cells import SPLIT_WORDS, as_id, as_name, as_note, as_outcome, as_split, as_word
+from dataset_builders.tables.header import fold_name
 from dataset_builders.tables.lists import FreeLabels, free_label, icd_codes
 from dataset_builders.tables.records import shown
 
@@ -89,7 +90,7 @@ class TableBuilder(ClinicalBuilder):
             groups=groups,
             flow=make_flow("rows", source.counts["rows"] + table.skipped, dropped),
             inputs=fingerprint_files(file.path for file in (table, titles) if file is not None),
-            options={"columns": table.columns},
+            options={"columns": table.columns, "patient_column": source.patients_from},
             remarks=remarks,
         )
         return Cohort(manifest, features, rule, read_part, _read_titles(titles, config.code_system) if titles else {})
@@ -106,6 +107,10 @@ class _Source:
         required = [config.text_column, config.codes_column, *config.outcome_columns, *config.group_columns]
         required += filter(None, named)
         self.table = open_table(config.path, required, optional, encoding=config.encoding, sheet=config.sheet)
+        # With neither column, a row's number is its patient.
+        self.patients_from = next(
+            (fold_name(name) for name in (self.patient, self.id) if name in self.table.columns), None
+        )
         self.counts: Counter[str] = Counter()
         self._codes: set[str] = set()
         self._place_of_id: dict[str, str] = {}

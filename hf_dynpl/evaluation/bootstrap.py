@@ -15,7 +15,8 @@ from hf_dynpl.evaluation.metrics import label_columns
 
 LEVEL, BOOTSTRAP_DRAWS = 0.95, 1000
 # How many draws, scores of cases and labels are worked on together, so that the tables stay in the processor's cache.
-_DRAWS, _LEVELS, _LABELS = 128, 512, 64
+# With 128 draws, a column's cells compete for the same lines of that cache, and running sums are much slower.
+_DRAWS, _LEVELS, _LABELS = 126, 512, 64
 # Of these, less or more is not simply better.
 _UNCOMPARED = ("calibration_error", "calibration_slope")
 

@@ -21,7 +21,7 @@ from hf_dynpl.evaluation.examples import Examples
 from hf_dynpl.evaluation.problem_list import ranking_report, score_problem_lists
 from hf_dynpl.evaluation.risk_metrics import calibration_draws, f1_draws, net_benefit_table
 from hf_dynpl.evaluation.row_metrics import row_metrics
-from hf_dynpl.evaluation.subgroups import label_subgroups, outcome_subgroups
+from hf_dynpl.evaluation.subgroups import Subgroups
 
 CUTOFFS = (5, 8, 15)
 
@@ -52,10 +52,14 @@ class _Scored:
         self.outcomes: dict[str, Cells] = dict(zip(model.config.outcomes, columns, strict=True))
         self.thresholds = {name: model.config.outcome_thresholds.get(name, 0.5) for name in self.outcomes}
         self.codes: list[str] = model.config.problem_codes if "problem_logits" in self.arrays else []
+        self.places = {code: index for index, code in enumerate(self.codes)}
 
     @property
     def problems(self) -> Cells:
         return self.arrays["problem_labels"], self.arrays["problem_logits"]
+
+    def truth(self, code: str) -> bytes | None:
+        return self.problems[0][:, self.places[code]].tobytes() if code in self.places else None
 
     def draws(self, outcomes: list[str], codes: list[str], weights: np.ndarray) -> dict[str, Draws]:
         """By `outcomes.NAME` or `problems`: the path of those figures in the report."""
@@ -63,8 +67,7 @@ class _Scored:
             f"outcomes.{name}": outcome_draws(*self.outcomes[name], self.thresholds[name], weights) for name in outcomes
         }
         if codes:
-            places = {code: index for index, code in enumerate(self.codes)}
-            columns = slice(None) if codes == self.codes else [places[code] for code in codes]
+            columns = slice(None) if codes == self.codes else [self.places[code] for code in codes]
             labels, logits = (table[:, columns] for table in self.problems)
             thresholds = self.model.problem_thresholds.cpu().numpy()[columns]
             draws["problems"] = problem_draws(labels, logits, thresholds, weights)
@@ -88,24 +91,22 @@ def evaluate_outcomes(
     """
     if baseline is not None and not hasattr(baseline[0].config, "outcomes"):
         raise ValueError("--baseline is a diagnosis model. Name a model of the same family.")
-    weights, groups = split_weights(examples.patients(), bootstrap, seed), examples.groups()
-    ours = _Scored(model, examples)
+    weights = split_weights(patients := examples.patients(), bootstrap, seed)
+    ours, subgroups = _Scored(model, examples), Subgroups(examples.groups(), patients, weights)
     report, draws = ranking_report(model.config, ours.arrays), ours.draws(list(ours.outcomes), ours.codes, weights)
     if baseline is not None:
-        report["gains"] = _gains(ours, _Scored(*baseline), draws, weights)
+        report |= _gains(ours, _Scored(*baseline), draws, weights)
     report |= {"net_benefit": {}, "subgroups": {}}
     for name, cells in ours.outcomes.items():
         report["outcomes"][name] |= point(draws[f"outcomes.{name}"]) | {"threshold": ours.thresholds[name]}
         report["net_benefit"] |= net_benefit_table(name, *cells)
-        figures, drawn = outcome_subgroups(name, *cells, groups, weights)
-        report["subgroups"] |= figures
-        draws |= drawn
+        report["subgroups"] |= subgroups.of_outcome(name, *cells)
     if ours.codes:
         report["problems"] = point(draws["problems"]) | report["problems"]
-        report["problem_subgroups"], drawn = label_subgroups("problems", *ours.problems, groups, weights)
-        draws |= drawn
+        report["problem_subgroups"] = subgroups.of_labels("problems", *ours.problems)
+    report["subgroups_left_out"] = subgroups.left_out
     if bootstrap:
-        report |= {"bootstrap": bootstrap, "intervals": intervals(draws)}
+        report |= {"bootstrap": bootstrap, "intervals": intervals(draws | subgroups.draws)}
     if curves:
         report["curves"] = {f"outcomes.{name}": curves_of(*cells) for name, cells in ours.outcomes.items()}
         report["curves"] |= {"problems": curves_of(*ours.problems)} if ours.codes else {}
@@ -113,11 +114,12 @@ def evaluate_outcomes(
     return report
 
 
-def _gains(ours: _Scored, theirs: _Scored, draws: dict[str, Draws], weights: np.ndarray) -> dict[str, dict[str, Any]]:
+def _gains(ours: _Scored, theirs: _Scored, draws: dict[str, Draws], weights: np.ndarray) -> dict[str, Any]:
     """On the outcomes and problems that both models have. `draws` are ours, on all that we have."""
-    outcomes, their_codes = [name for name in ours.outcomes if name in theirs.outcomes], set(theirs.codes)
-    codes = [code for code in ours.codes if code in their_codes]
+    outcomes = [name for name in ours.outcomes if name in theirs.outcomes]
+    # One name can mean two things: a rolled phecode has its subcodes' cases, and the full one of that name has not.
+    codes = [code for code in ours.codes if ours.truth(code) == theirs.truth(code)]
     if not outcomes and not codes:
         raise ValueError("--baseline shares no outcome or problem with the model, so there is nothing to compare.")
     shared = draws if codes == ours.codes else draws | ours.draws([], codes, weights)
-    return gains(shared, theirs.draws(outcomes, codes, weights))
+    return {"gains": gains(shared, theirs.draws(outcomes, codes, weights)), "shared_problems": len(codes)}

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, logit
 
-from hf_dynpl.evaluation.bootstrap import Draws, mean_of_defined, point, ratio, weighted_sums
+from hf_dynpl.evaluation.bootstrap import Draws, mean_of_defined, ratio, weighted_sums
 from hf_dynpl.evaluation.calibration import fit_line
 
 CALIBRATION_BINS = 10
@@ -95,10 +95,6 @@ def calibration_draws(labels: np.ndarray, logits: np.ndarray, weights: np.ndarra
         "calibration_error": ratio(np.abs(gaps).sum(axis=0), cells),
         "calibration_slope": _slope_draws(labels, logits, weights),
     }
-
-
-def calibration_metrics(labels: np.ndarray, logits: np.ndarray) -> dict[str, float | None]:
-    return point(calibration_draws(labels, logits, np.ones((len(labels), 1))))
 
 
 def f1_draws(labels: np.ndarray, flagged: np.ndarray, weights: np.ndarray) -> Draws:

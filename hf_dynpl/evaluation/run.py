@@ -83,7 +83,7 @@ def evaluate_model(
     if not len(splits[split]):
         raise ValueError(f"The {split} split of {dataset} has no rows.")
     patients = splits[split]["patient_id"][:]
-    overlap = check_overlap(model.config.provenance, manifest, fold, split, patients)
+    overlap = {"overlap": check_overlap(model.config.provenance, manifest, fold, split, patients)}
     examples = Examples(splits[split], tokenize_split(tokenizer, splits[split]))
     _check_labels(model.config, manifest, examples)
     if options.get("baseline"):
@@ -92,13 +92,15 @@ def evaluate_model(
             raise ValueError(
                 f"The baseline was trained on another fold, and may have seen these rows. Use fold {fold}."
             )
-        check_overlap(other.config.provenance, manifest, fold, split, patients)
+        overlap["baseline_overlap"] = check_overlap(
+            other.config.provenance, manifest, fold, split, patients, "baseline"
+        )
         options["baseline"] = other, Examples(splits[split], tokenize_split(its_tokenizer, splits[split]))
     return {
         "split": split,
         "fold": fold,
         "rows": len(examples),
-        "overlap": overlap,
+        **overlap,
         **evaluate(model, examples, curves=curves, **options),
         **(_context(model, options.get("baseline"), manifest, patients) if curves else {}),
     }

@@ -24,8 +24,8 @@ FREQUENCY_BINS, BIN_SET_SIZES = 5, (1, 3, 5)
 class SupportAnalyses:
     """`probe` asks its questions of each batch while the notes are encoded, and `report` sums them up.
 
-    Gains are measured on the same cells against `baseline`, the scores (cases, labels) of another model. Without one,
-    they are against this model with no support.
+    Gains are measured on the same cells against `baseline`, the scores (cases, labels) of another model with no
+    support. Without one, they are against this model with no support.
     """
 
     def __init__(self, config: Any, cases: Cases, baseline: np.ndarray | None = None) -> None:
@@ -60,10 +60,13 @@ class SupportAnalyses:
         binned: dict[tuple[int, ...], list[int]] = {}
         for place, case in enumerate(batch):
             single |= {(place, code): [code] for code in cases.orders[case][0] if cases.most(case)}
-            for (draw, order), group in product(enumerate(cases.orders[case]), range(FREQUENCY_BINS)):
-                codes = [code for code in order if self.bins[code] == group][: cases.most(case)]
-                fitting = ((index, size) for index, size in enumerate(BIN_SET_SIZES) if size <= len(codes))
-                binned |= {(place, group, index, draw): codes[:size] for index, size in fitting}
+            for draw, order in enumerate(cases.orders[case]):
+                bands: dict[int, list[int]] = {}
+                for code, group in zip(order, self.bins[order].tolist(), strict=True):
+                    bands.setdefault(group, []).append(code)
+                for (group, codes), (index, size) in product(bands.items(), enumerate(BIN_SET_SIZES)):
+                    if size <= min(len(codes), cases.most(case)):
+                        binned[place, group, index, draw] = codes[:size]
         return {
             **by_size,
             "code_gains": gains((len(self.ranks),), single),

@@ -62,7 +62,7 @@ class Cases:
                 f"No row has {max(min_codes, 1)} or more of the model's labels. Lower --min-codes, or name a dataset "
                 "with the model's kind of codes."
             )
-        self.examples, self.lengths = examples, examples.lengths[self.rows]
+        self.examples = examples
         self.labels = code_masks([own[row] for row in self.rows], len(config.problem_codes))
         self.nested = nested_labels(indices, len(config.problem_codes))
         self.support_size = SUPPORT_SIZE if support_size is None and self.is_diagnosis else support_size
@@ -80,6 +80,10 @@ class Cases:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.examples.lengths[self.rows]
 
     def most(self, case: int) -> int:
         """The size of the largest set that this case can have."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any
 
-from hf_dynpl.evaluation.curves import FEWEST_ROWS
+from hf_dynpl.evaluation.subgroups import FEWEST_PATIENTS
 from hf_dynpl.models.card_text import SOURCES
 from hf_dynpl.models.provenance import lineage
 from hf_dynpl.models.wording import SYNTHETIC_NOTICE
@@ -58,7 +58,7 @@ def render_evaluation_report(runs: Mapping[str, Result]) -> str:
         sections=sections,
         differing=any(len(set(map(_rows_scored, section.results.values()))) > 1 for section in sections),
         draws=sorted({result["bootstrap"] for result in results if "bootstrap" in result}),
-        fewest_rows=FEWEST_ROWS,
+        fewest_patients=FEWEST_PATIENTS,
         most_subgroups=MOST_SUBGROUPS,
     )
 

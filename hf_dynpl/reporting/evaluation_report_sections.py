@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from hf_dynpl.evaluation.curves import FEWEST_ROWS
 from hf_dynpl.reporting import plots
 from hf_dynpl.reporting.evaluation_report_tables import (
     Cell,
@@ -98,16 +97,17 @@ class Section:
             metric, columns = "map", ["rows", "macro_auroc", "unscored_labels", "map"]
         found = {run: self._subgroups_of(result) for run, result in self.results.items()}
         sizes = [(row[columns[0]], key) for rows in found.values() for key, row in rows.items()]
-        if not sizes:
+        small = max(result.get("subgroups_left_out", {}).get(self.part, 0) for result in self.results.values())
+        if not sizes and not small:
             return None
-        largest = dict.fromkeys(key for size, key in sorted(sizes, reverse=True) if size >= FEWEST_ROWS)
+        largest = dict.fromkeys(key for _, key in sorted(sizes, reverse=True))
         keys = sorted(list(largest)[:MOST_SUBGROUPS], key=_natural_order)
         rows, names, points = [], [], dict[int, dict[str, Any]]()
         for key in keys:
             group, _, value = key.partition("=")
             names.append(f"{group.replace('_', ' ')}: {value}")
             for run, result in self.results.items():
-                if key in found[run] and (row := found[run][key])[columns[0]] >= FEWEST_ROWS:
+                if row := found[run].get(key):
                     path = f"subgroups.{self.outcome or self.kind}.{key}"
                     rows.append(Row(names[-1], run, cells_of(result, path, row, columns)))
                     if row[metric] is not None:
@@ -121,7 +121,8 @@ class Section:
             "plot": Plot(f"{title} by subgroup", caption, description, plots.subgroups(names, points, title))
             if points
             else None,
-            "left_out": len({key for _, key in sizes}) - len(keys),
+            "left_out": small + len(largest) - len(keys),
+            "withholds": any(row.get("rate", 0) is None for rows in found.values() for row in rows.values()),
         }
 
     def support(self) -> dict[str, Any] | None:

@@ -100,8 +100,9 @@ def export_review(
     splits = load_dataset(dataset, fold)
     reject_unknown("split", [split], list(splits))
     rows = splits[split]
-    for each in (pipe, *([] if baseline is None else [baseline])):
-        check_overlap(each.model.config.provenance, manifest, fold, split, rows["patient_id"][:])
+    for role, each in {"model": pipe, "baseline": baseline}.items():
+        if each is not None:
+            check_overlap(each.model.config.provenance, manifest, fold, split, rows["patient_id"][:], role)
     examples = Examples(rows, tokenize_split(pipe.tokenizer, rows))
     if not len(readable := np.flatnonzero(examples.lengths)):
         raise ValueError(f"The {split} split of {dataset} has no notes.")

@@ -51,7 +51,7 @@ def run_study(study: Study, out: str | os.PathLike) -> Results:
                 except OSError as error:  # A table that is open in a spreadsheet is no reason to stop training.
                     logger.warning("The tables could not be brought up to date: %s", error)
             runner.forget_shared()
-        runner.forget_shared()
+        runner.forget_shared()  # A call that was stopped after its last run left it.
         _write(out, plan, results, with_reports=True)
     return results
 

@@ -70,6 +70,8 @@ def _introduction(plan: Plan, results: Results, has_published: bool) -> list[str
         f"({', '.join(map(str, study.seeds))}). Made by hf-dynpl {hf_dynpl.__version__} with the "
         f"{' or '.join(recipes)} recipe."
     )
+    if any(result.figures and result.figures["overlap"] == "unknown" for result in results.values()):
+        parts.append("**Overlap unknown.** Some runs start from a model that may have seen these patients elsewhere.")
     if study.changes:
         parts.append(f"Changed from the study's file by --set: {text('; '.join(study.changes))}.")
     if has_published:

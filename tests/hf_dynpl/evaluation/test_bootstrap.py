@@ -7,11 +7,15 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.speed.bootstrap import compare
 from hf_dynpl.evaluation import bootstrap, risk_metrics
 from hf_dynpl.evaluation.outcome_report import problem_draws
-from hf_dynpl.evaluation.risk_metrics import calibration_draws, calibration_metrics, net_benefits
+from hf_dynpl.evaluation.risk_metrics import calibration_draws, net_benefits
 
 
 def plain_slope(labels, logits, weights=None):
     return LogisticRegression(C=1e9, tol=1e-8).fit(logits.reshape(-1, 1), labels.ravel(), weights).coef_.item()
+
+
+def calibration_metrics(labels, logits):
+    return bootstrap.point(calibration_draws(labels, logits, np.ones((len(labels), 1))))
 
 
 @pytest.fixture

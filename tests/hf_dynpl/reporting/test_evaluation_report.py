@@ -115,13 +115,11 @@ def test_names_stay_text(show, result, monkeypatch):
     monkeypatch.setitem(matplotlib.rcParams, "text.usetex", True)
     result["risk_factors"]["died"][0]["name"] = MARKUP
     result["subgroups"]["died.a=$x^$ <b>\x01肺"] = result["subgroups"]["died.returned=0"]
-    result["subgroups"]["died.a=someone"] = result["subgroups"]["died.returned=0"] | {"known": 1}
     renamed = re.sub(r"died", lambda _: json.dumps(MARKUP)[1:-1], json.dumps(result))
     page = show({MARKUP * 3: json.loads(renamed)}, width=768)
     assert page.evaluate("window.ran") is None
     for place in (".masthead p", "#part-1 h2", ".factors tbody th", ".run"):
         assert MARKUP in page.locator(place).first.inner_text()
-    assert "someone" not in page.content()
     picture = base64.b64decode(page.locator("#part-1 .beside figure img").get_attribute("src").partition(",")[2])
     assert "a: $x^$ <b> 肺" in ElementTree.fromstring(picture).itertext()
 

@@ -124,6 +124,13 @@ def test_published_figures_stand_beside_ours_with_their_remark(study, toy_datase
     assert "†" not in study("--dataset", real, "--set", "evaluate.split=validation", published=published).out
 
 
+def test_the_page_says_where_overlap_cannot_be_known(study, toy_model, tmp_path):
+    TableBuilder.build(tmp_path / "new", path=toy.write_table(tmp_path / "new.csv", seed=1), outcome_columns=["died"])
+    models = {"tuned": {"model": "dynpl", "init_from": str(toy_model)}}
+    assert "Overlap unknown" in study("--dataset", tmp_path / "new", models=models).out
+    assert "Overlap unknown" not in study().out
+
+
 def test_names_stay_text_and_figures_stay_numbers(study, tmp_path):
     table = toy.write_table(tmp_path / "toy.csv")
     table.write_text(table.read_text().replace("kidney", "=1+1 <i>x</i>").replace("skin", "@SUM(A1)"))

@@ -73,7 +73,8 @@ def test_the_figures_are_scikit_learns_on_full_passes_and_each_note_is_encoded_o
     json.dumps(result, allow_nan=False)
 
 
-def test_intervals_gains_and_subgroups_are_scikit_learns_on_the_drawn_patients():
+def test_intervals_gains_and_subgroups_are_scikit_learns_on_the_drawn_patients(monkeypatch):
+    monkeypatch.setattr("hf_dynpl.evaluation.subgroups.FEWEST_PATIENTS", 8)
     model, other, examples = make_model(), make_model("text-only"), make_examples(24)
     options = {"support_size": 2, "draws": 2}
     result = evaluate_diagnoses(model, examples, **options, bootstrap=4, baseline=(other, examples))
@@ -98,6 +99,15 @@ def test_intervals_gains_and_subgroups_are_scikit_learns_on_the_drawn_patients()
         assert result["gains"][f"diagnoses.{name}"]["interval"] == pytest.approx(interval(values - base, -1), abs=1e-5)
     ward = result["subgroups"]["diagnoses.ward=b"]
     assert (ward["rows"], ward["macro_auroc"], ward["map"]) == pytest.approx((8, *figures(0, ours[0], np.s_[::3])[:2]))
+
+
+def test_a_baseline_that_reads_support_is_given_the_same_sets():
+    model, examples = make_model(), make_examples(20)
+    options = {"support_size": 2, "draws": 2, "bootstrap": 5}
+    alone, result = (evaluate_diagnoses(model, examples, **options, baseline=b) for b in (None, (model, examples)))
+    assert result["baseline"] == pytest.approx(result["diagnoses"], abs=1e-6)
+    assert result["gains"]["diagnoses.map"]["interval"] == pytest.approx([0, 0], abs=1e-6)
+    assert result["by_support_size"]["2"] == pytest.approx(alone["by_support_size"]["2"], abs=1e-6)
 
 
 def test_a_label_without_a_case_is_counted():
