@@ -112,14 +112,14 @@ def evaluate_diagnoses(
     cases = Cases(model.config, examples, support_size=support_size, min_codes=min_codes, draws=draws, seed=seed)
     weights = split_weights(patients := cases.patients(), bootstrap, seed)
     theirs = None if baseline is None else _score_baseline(model, *baseline, cases, weights)
-    analysis = SupportAnalyses(model.config, cases, theirs and theirs.unsupported) if analyses else None
+    analysis = SupportAnalyses(model.config, cases, theirs.unsupported if theirs else None) if analyses else None
     report: dict[str, Any] = {
         "rows": len(cases),
         "task": model.config.task,
         "support_size": "all" if cases.support_size is None else cases.support_size,
         "draws": cases.draws,
     }
-    with score_diagnoses(model, cases, analysis and analysis.probe) as scored:
+    with score_diagnoses(model, cases, analysis.probe if analysis else None) as scored:
         report["diagnoses"], ours = _figures(model, cases, scored, weights)
         if theirs is not None:
             report |= {"baseline": theirs.figures, "gains": gains({"diagnoses": ours}, {"diagnoses": theirs.draws})}

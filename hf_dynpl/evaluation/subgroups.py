@@ -29,7 +29,7 @@ class Subgroups:
         self.draws: dict[str, Draws] = {}  # Of the figures that get an interval.
         self.left_out: dict[str, int] = {}  # How many groups, by `outcomes.NAME`, `problems` or `diagnoses`.
 
-    def _members(self, part: str, known: np.ndarray) -> Iterator[tuple[str, np.ndarray, bool]]:
+    def _members(self, part: str, known: np.ndarray | np.bool_) -> Iterator[tuple[str, np.ndarray, bool]]:
         """Each large group's key and rows, and whether to withhold its sums.
 
         The whole split's sums less the large groups' are the small groups'. Where those have too few patients even
