@@ -34,6 +34,7 @@ def _status_bytes(name: str) -> int:
 def _command(arguments: list[str], stdout: str, stderr: str, caps: dict[int, int], figures: list[float]) -> None:
     from hf_dynpl_cli.main import main
 
+    sys.dont_write_bytecode = True  # A cap on files would cut it short, and break every later import.
     for number, name in enumerate((stdout, stderr), 1):
         os.dup2(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), number)
     for kind, cap in caps.items():

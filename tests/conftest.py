@@ -7,8 +7,13 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from tests import toy
+
+# Property tests draw the same examples on every run, however slow the machine.
+settings.register_profile("seeded", deadline=None, derandomize=True, suppress_health_check=[HealthCheck.too_slow])
+settings.load_profile("seeded")
 
 # A background job ignores these, and so would the commands that tests interrupt. A handler is not inherited.
 for stop in (signal.SIGINT, signal.SIGHUP):

@@ -18,7 +18,6 @@ from dataset_builders.codes.systems import ICD_SYSTEMS, lineage, normalize_code,
 from dataset_builders.mimic.sections import admission_note
 from dataset_builders.tables.lists import icd_codes, list_items
 from dataset_builders.tables.records import CellError
-from tests.properties import seeded
 
 
 def joined(pieces, most=12):
@@ -58,14 +57,14 @@ FORMATS = {
 ROWS = st.lists(NOTES, min_size=1, max_size=4).map(lambda texts: [(f"00{at}", text) for at, text in enumerate(texts)])
 
 
-@settings(seeded, max_examples=200)
+@settings(max_examples=200)
 @given(ROWS, st.sampled_from(list(FORMATS)))
 def test_every_format_gives_back_each_note_as_it_was_written(folder, rows, name):
     (folder / name).write_bytes(FORMATS[name](rows))
     assert [(note.id, note.text) for note in read_notes(folder / name)] == rows
 
 
-@settings(seeded, max_examples=200)
+@settings(max_examples=200)
 @given(ROWS, st.sampled_from(list(FORMATS)), st.data())
 def test_a_damaged_table_gives_notes_or_a_message_that_names_it(folder, rows, name, data):
     content = FORMATS[name](rows)
@@ -89,7 +88,6 @@ def test_a_long_note_without_one_ascii_character_is_read(folder):
 LIST_FORMS = [list, json.dumps, repr, lambda items: repr(items).replace("', '", "' '"), " | ".join, ";".join, "\n".join]
 
 
-@seeded
 @given(st.data(), st.sampled_from(list(ICD_SYSTEMS)), st.sampled_from([*LIST_FORMS, ", ".join, " ".join]))
 def test_codes_mean_the_same_however_they_are_written_and_listed(data, system, form):
     codes = data.draw(st.lists(st.from_regex(ICD_SYSTEMS[system].shape, fullmatch=True), max_size=4))
@@ -99,7 +97,6 @@ def test_codes_mean_the_same_however_they_are_written_and_listed(data, system, f
     assert all(key.startswith(roll(key)) and list(lineage(key))[-1] == roll(key) for key in keys)
 
 
-@seeded
 @given(joined([*"0149VEei.,;:| []{}'\"\\\n٣", "428", "icd10dx:", "icd9pr:"], 8), st.sampled_from(list(ICD_SYSTEMS)))
 def test_any_cell_gives_whole_codes_or_says_what_is_wrong(cell, system):
     with suppress(CellError):
@@ -108,7 +105,6 @@ def test_any_cell_gives_whole_codes_or_says_what_is_wrong(cell, system):
             assert key.partition(":")[2] in cell.upper().replace(".", "")
 
 
-@seeded
 @given(st.lists(joined([*"abé,/ ", "(x)"], 5).map("L{}l".format), min_size=2, max_size=4), st.sampled_from(LIST_FORMS))
 def test_labels_keep_their_commas_in_every_kind_of_list(labels, form):
     assert list_items(form(labels)) == labels
@@ -118,7 +114,7 @@ HEADINGS = ["HPI", "Chief Complaint", "Physical Exam", "Allergies", "Hospital Co
 SUMMARIES = joined([*HEADINGS, *":-#*_.\n\n\n ", ": ", ":\n", "\r\n", "___", "10:30", "cough", "on discharge", "İ"], 40)
 
 
-@settings(seeded, max_examples=300)
+@settings(max_examples=300)
 @given(SUMMARIES, st.booleans())
 def test_an_admission_note_has_only_its_summarys_words_and_ignores_line_ends_and_repeats(rest, is_addendum):
     text = "HPI: fever\n" + rest
@@ -128,7 +124,6 @@ def test_an_admission_note_has_only_its_summarys_words_and_ignores_line_ends_and
     assert note == admission_note([(re.sub(r"\r?\n", "\r\n", text), is_addendum)] * 2)
 
 
-@seeded
 @given(SUMMARIES, st.sampled_from(["Brief Hospital Course:", "HOSPITAL COURSE", "Discharge Diagnosis:"]))
 def test_the_course_is_dropped_whatever_comes_before_it(before, heading):
     assert "intubated" not in admission_note([(f"HPI: fever\n{before}\n\n{heading}\nShe was intubated.", False)])

@@ -14,7 +14,6 @@ from dataset_builders import iter_corpus, load_dataset, loader, read_manifest, r
 from dataset_builders.splits import BUCKETS, SplitRule, bucket_of
 from dataset_builders.tally import ContentHash
 from tests.dataset_builders.helpers import build_patients, is_private, rows_by_id, snapshot
-from tests.properties import seeded
 
 
 @pytest.fixture
@@ -127,7 +126,6 @@ def test_mistakes_are_named(tmp_path):
             read_manifest(out)
 
 
-@seeded
 @given(st.lists(st.text(max_size=5), min_size=1, max_size=8), st.integers(0, 8))
 def test_the_fingerprint_follows_content_and_not_batches(texts, cut):
     def digest(*tables):

@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from dataset_builders.codes import normalize_code
@@ -59,7 +59,6 @@ def test_an_unknown_system_and_an_empty_label_are_refused():
         normalize_code(" ", "free")
 
 
-@settings(deadline=None, derandomize=True, database=None)
 @given(st.data(), st.sampled_from(list(ICD_SYSTEMS)), st.sampled_from(list(ICD_SYSTEMS)))
 def test_a_key_is_its_own_key_in_any_system(data, system, other):
     key = normalize_code(data.draw(st.from_regex(ICD_SYSTEMS[system].shape, fullmatch=True)), system)

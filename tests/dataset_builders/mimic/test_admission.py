@@ -10,7 +10,6 @@ from dataset_builders.mimic.sections import admission_note
 from dataset_builders.synth import synthesize
 from tests.dataset_builders.helpers import dropped, rows_by_id, write_csv
 from tests.dataset_builders.mimic.hospital import Hospital
-from tests.properties import seeded
 
 KEPT = {
     "Chief Complaint": "CHIEF COMPLAINT",
@@ -33,7 +32,6 @@ def cut(text, is_addendum=False):
     return admission_note([("Chief Complaint: cough\n" + text, is_addendum)])
 
 
-@seeded
 @given(st.permutations([*KEPT, *OTHERS]), st.data())
 def test_only_admission_sections_get_through_however_they_are_laid_out(headings, data):
     text = ""

@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 from dataset_builders import MimicBuilder, iter_corpus, load_dataset, read_manifest
 from dataset_builders.mimic import builder, placement
 from tests.dataset_builders.mimic.hospital import at, random_hospital
-from tests.properties import seeded
 
 # Each example is two builds of a hospital with 60 patients, and a smaller seed is no simpler.
-few = settings(seeded, max_examples=2, phases=[Phase.generate])
+few = settings(max_examples=2, phases=[Phase.generate])
 schemas = pytest.mark.parametrize("schema", ["mimic3", "mimic4"])
 
 

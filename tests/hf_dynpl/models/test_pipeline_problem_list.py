@@ -115,7 +115,7 @@ def test_a_stronger_repeat_replaces_a_faint_first_mention():
 PIECES = ["🙂", "İ", "é", "e\u0301", "ﬁ", "\r\n", "[**2101-3-4**]", "don't", "----", "<pad>", "\ud83d", " ", "12.5"]
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=40)
 @given(st.lists(st.sampled_from(PIECES), max_size=12))
 def test_offsets_are_exact_after_any_characters(pipe, pieces):
     before = "".join(pieces) + " plan "

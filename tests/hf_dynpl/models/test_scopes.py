@@ -64,7 +64,7 @@ def test_cues_mark_the_words_that_they_govern(note, negated, family):
 WORDS = ["no", "change", "x", "was", "ruled", "out", "for", "mother", "in", "his", ",", ".", "has"]
 
 
-@settings(max_examples=150, deadline=None, derandomize=True)
+@settings(max_examples=150)
 @given(st.lists(st.lists(st.sampled_from(WORDS), max_size=8).map(" ".join), min_size=1, max_size=4))
 def test_no_cue_or_scope_crosses_into_another_note(notes):
     assert marked(*notes)[1].tolist() == [scope for note in notes for scope in marked(note)[1]]

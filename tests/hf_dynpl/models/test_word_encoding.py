@@ -3,7 +3,7 @@
 from unittest.mock import patch
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
@@ -11,7 +11,6 @@ from transformers import PreTrainedTokenizerFast
 from hf_dynpl.models import word_encoding
 from hf_dynpl.training.word_tokenizer import NEW_LINE, word_tokenizer
 
-seeded = settings(max_examples=100, deadline=None, derandomize=True, database=None)
 WORDS = ["renal", "Renals", "café", "cafe\u0301", "🙂", "心", "bp", "1.5", ","]
 SPACES = [" ", "  ", "\n", "\r\n", "\t", "\u00a0", "\u3000"]
 
@@ -35,7 +34,6 @@ def encode_in_small_parts(tokenizer, text):
 
 
 @TOKENIZERS
-@seeded
 @given(st.lists(st.tuples(st.sampled_from(WORDS), st.sampled_from(SPACES)).map("".join), max_size=30).map("".join))
 def test_parts_change_no_token_or_offset(tokenizer, text):
     expected = tokenizer(text, return_offsets_mapping=True)
@@ -43,7 +41,6 @@ def test_parts_change_no_token_or_offset(tokenizer, text):
 
 
 @TOKENIZERS
-@seeded
 @given(st.lists(st.sampled_from(["renal" * 9, "bp," * 20, "心", "🙂", " ", "\n", "\t"]), max_size=12).map("".join))
 def test_a_stretch_without_a_space_is_cut_and_no_character_is_lost(tokenizer, text):
     _, offsets = encode_in_small_parts(tokenizer, text)

@@ -3,12 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_dynpl.reporting.note_marks import Span, marked_blocks, quotations
-from tests.properties import seeded
 
 LIST = "hypertension, diabetes mellitus, coronary disease"
 
 
-@seeded
 @given(st.data(), st.text("ab \r\n.\U0001f600", min_size=1, max_size=40), st.sampled_from([1, 300]))
 def test_pieces_make_up_the_note_and_each_span(data, line, lines):
     text = line * lines

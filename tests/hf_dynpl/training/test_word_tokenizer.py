@@ -45,7 +45,7 @@ PIECES = [*" ".join(CASES).split(), " ", "  ", "\n", "\r\n", "\t", "\0", "[** ",
 PIECES += ["\nA", "\n \tN"] * 4
 
 
-@settings(max_examples=200, deadline=None, derandomize=True)
+@settings(max_examples=200)
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=20).map("".join), min_size=1, max_size=3))
 def test_encoding_each_distinct_word_once_changes_no_token_or_offset(tokenizer, texts):
     expected = tokenizer(texts, return_offsets_mapping=True)
