@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from .ops import product, round_rows
+from .ops import product, round_rows, spare_rows
 
 
 def _blank_past_end(windows: torch.Tensor, remaining: np.ndarray, width: int) -> torch.Tensor:
@@ -16,15 +16,12 @@ def _blank_past_end(windows: torch.Tensor, remaining: np.ndarray, width: int) ->
 
 
 def _windows(vectors: torch.Tensor, remaining: np.ndarray, chosen: np.ndarray | None = None) -> torch.Tensor:
-    """(tokens and a few zero rows, window * width): each token's vector, then those of the tokens after it."""
+    """(tokens and a few spare rows, window * width): each token's vector, then those of the tokens after it."""
     tokens, width = len(remaining), vectors.shape[1]
-    overlapping = vectors.contiguous().as_strided((tokens, (len(vectors) - tokens + 1) * width), (width, 1))
-    if chosen is None:
-        windows = overlapping.clone(memory_format=torch.contiguous_format)
-    else:
-        places = torch.from_numpy(chosen[:, None] + np.arange(len(vectors) - tokens + 1)).to(vectors.device)
-        windows, remaining = vectors.index_select(0, places.flatten()).view(len(chosen), -1), remaining[chosen]
-    return round_rows(_blank_past_end(windows, remaining, width))
+    starts = np.arange(tokens) if chosen is None else chosen
+    padded = np.append(starts, np.zeros(spare_rows(len(starts), vectors), starts.dtype))
+    places = torch.from_numpy(padded[:, None] + np.arange(len(vectors) - tokens + 1)).to(vectors.device)
+    return _blank_past_end(vectors.index_select(0, places.flatten()).view(len(padded), -1), remaining[starts], width)
 
 
 class _Convolve(torch.autograd.Function):

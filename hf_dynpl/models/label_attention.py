@@ -16,7 +16,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 
-from .ops import product, round_rows, widen
+from .ops import product, round_rows, spare_rows, widen
 
 LN2 = math.log(2)
 CPU_BLOCK_ROWS = 4096
@@ -46,10 +46,12 @@ class _Notes:
         self.shift: torch.Tensor | None = None
 
     def blocks(self, start: int, stop: int) -> Iterator[tuple[slice, int, torch.Tensor]]:
-        """Each block's rows, their number, and their features followed by a few zero rows."""
+        """Each block's rows, their number, and their features followed by spare rows, which must get no weight."""
         for first in range(start, stop, self.block_rows):
             rows = slice(first, min(first + self.block_rows, stop))
-            yield rows, rows.stop - first, round_rows(self.features[rows])
+            size = rows.stop - first
+            end = rows.stop + spare_rows(size, self.features)  # The rows that follow serve, and save a copy.
+            yield rows, size, self.features[first:end] if end <= len(self.features) else round_rows(self.features[rows])
 
     def note_blocks(self, note: int) -> Iterator[tuple[slice, int, torch.Tensor]]:
         return self.blocks(self.starts[note], self.starts[note + 1])

@@ -36,11 +36,15 @@ def _uses_onednn(tensor: torch.Tensor) -> bool:
     return tensor.device.type == "cpu" and tensor.dtype in _ONEDNN_DTYPES and bool(torch.backends.mkldnn.enabled)
 
 
+def spare_rows(rows: int, like: torch.Tensor) -> int:
+    """How many to add for one of four sizes an octave, since oneDNN compiles a kernel for each new shape."""
+    return -rows % max(64, 1 << max(rows.bit_length() - 3, 0)) if _uses_onednn(like) else 0
+
+
 def round_rows(rows: torch.Tensor) -> torch.Tensor:
-    """Append zero rows up to one of four sizes an octave, since oneDNN compiles a kernel for each new shape."""
-    step = max(64, 1 << max(len(rows).bit_length() - 3, 0))
-    extra = -len(rows) % step
-    return F.pad(rows, (0, 0, 0, extra)) if extra and _uses_onednn(rows) else rows
+    """With its spare rows, as zeros."""
+    extra = spare_rows(len(rows), rows)
+    return F.pad(rows, (0, 0, 0, extra)) if extra else rows
 
 
 def product(left: torch.Tensor, right: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:

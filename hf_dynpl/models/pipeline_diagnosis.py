@@ -1,7 +1,6 @@
 """The `diagnosis-prediction` pipeline: a differential from a note and what is known so far."""
 
 import re
-import threading
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -19,8 +18,6 @@ from .word_encoding import encode_notes
 from .wording import notices
 
 Codes = Iterable[str] | str | None
-# A tokenizer's settings cannot be written while another thread encodes with it.
-_TOKENIZING = threading.Lock()
 # A row may have any other columns. But under one of these names, its codes would go unread without a word.
 _NEAR_MISS = re.compile(r"supports?([\W_]?(set|codes))?|ruled?[\W_]?out([\W_]?codes)?", re.IGNORECASE)
 
@@ -115,9 +112,8 @@ class DiagnosisPipeline(NotePipeline):
         texts = [text_of(note) for note in notes]
         if not self.model.config.reads_text:
             return [np.empty(0, dtype=np.int32) for _ in texts]
-        with _TOKENIZING:
-            # Some tokenizers have tokens for white space, which must not pass for a note.
-            encoded = encode_notes(self.tokenizer, ["" if text.isspace() else text for text in texts])
+        # Some tokenizers have tokens for white space, which must not pass for a note.
+        encoded = encode_notes(self.tokenizer, ["" if text.isspace() else text for text in texts])
         return [note.token_ids for note in encoded]
 
     def _require_words(self, token_ids: np.ndarray) -> None:

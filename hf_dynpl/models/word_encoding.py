@@ -1,6 +1,7 @@
 """Tokenising notes of any length, with a way back to their characters."""
 
 import re
+import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ _LINE_END = re.compile(rf"({LINE_START})|\n")
 _NO_SPACE = "\n"
 _TAG = re.compile(r"\[\*\*[^\[\]]{0,200}\*\*\]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# A tokenizer's settings cannot be written while another thread encodes with it.
+_TOKENIZING = threading.Lock()
 
 
 def split_words(text: str) -> list[str]:
@@ -121,16 +124,17 @@ def encode_notes(tokenizer: Any, texts: Sequence[str], *, offsets: bool = False)
     Notes repeat their words so much that a word-level tokenizer is given each distinct one only once.
     """
     backend = tokenizer.backend_tokenizer
-    # An earlier call of the tokenizer may have left these on.
-    backend.no_truncation()
-    backend.no_padding()
-    backend.encode_special_tokens = True
     by_word = type(backend.model).__name__ == "WordLevel"
     numbers: dict[str, int] = defaultdict(count().__next__)
     split = split_words if by_word else _split_parts
     orders = [np.fromiter(map(numbers.__getitem__, split(text)), np.int64) for text in texts]
 
-    table, tokens, spans = _encode_pieces(backend, list(numbers), by_word, offsets)
+    with _TOKENIZING:
+        # An earlier call of the tokenizer may have left these on.
+        backend.no_truncation()
+        backend.no_padding()
+        backend.encode_special_tokens = True
+        table, tokens, spans = _encode_pieces(backend, list(numbers), by_word, offsets)
     characters = np.fromiter(map(len, numbers), np.int64) + by_word
     if by_word and characters.max(initial=0) > PART_CHARACTERS:
         characters -= [2 * piece.endswith(_NO_SPACE) for piece in numbers]
