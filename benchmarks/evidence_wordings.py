@@ -1,7 +1,8 @@
 """Sentences that name a problem which the patient does not have. They are model-written, and none is a frame of the
 synthetic notes. Those under `no cue` use no phrase of `hf_dynpl/training/scope_cues.py`, and show what a list misses.
 
-`affirmed after a cue` is the control: there the patient has the problem, and it should stay listed.
+The `affirmed` groups are controls: there the patient has the problem, and it should stay listed. In the last group, no
+cue ends the denial's scope in time.
 """
 
 WORDINGS = {
@@ -35,6 +36,7 @@ WORDINGS = {
             "Not eating well because of {}.",
             "Does not drive, lives alone, ongoing {}.",
         ],
+        "affirmed in a denial's scope": ["No alcohol use, worsening {}.", "Denies smoking and takes tablets for {}."],
     },
     "es": {
         "negated": [
@@ -56,6 +58,7 @@ WORDINGS = {
             "La madre refiere que tiene {}.",
             "No conduce, vive solo, persiste {}.",
         ],
+        "affirmed in a denial's scope": ["Sin alergias, en tratamiento por {}.", "Niega tabaco y consulta por {}."],
     },
 }
 AFFIRMED = {"en": "The patient has {}.", "es": "El paciente presenta {}."}

@@ -36,3 +36,8 @@ def test_a_stored_model_gives_the_same_result(model, given):
 def test_a_model_with_context_scopes_or_calibration_gives_the_same_result(model, given):
     result = hf_dynpl.pipeline(SECOND / model)({"text": toy.NOTE + " No diabetes mellitus.", **given})
     assert result == expected(SECOND)[model]
+
+
+def test_a_model_with_standardized_features_gives_the_same_result_on_a_long_list():
+    note = "No diabetes mellitus\nRenal failure\nNot eating, septic shock" + " plan continue monitor" * 100
+    assert hf_dynpl.pipeline(SECOND / "dynpl-standardized")(note) == expected(SECOND)["dynpl-standardized"]

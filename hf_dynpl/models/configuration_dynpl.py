@@ -30,6 +30,7 @@ class DynPLConfig(OutcomeConfig, ClinicalEncoderConfig):
         problem_loss_weight: The weight of the mean problem loss beside the mean outcome loss.
         outcome_loss_weights: Each outcome's weight within that mean. By default 1.
         context_heads: How many attention heads of no one problem there are. Each problem adds its own mix of them.
+        standardize_features: Whether each n-gram's feature is shifted and scaled to a mean of 0 and a deviation of 1.
         mark_scopes: Whether a word's vector depends on its being negated or about a relative.
         scope_cues: The phrases that tell so: for each role in `scopes.ROLES`, token ids joined by spaces.
         usual_tokens: The length that few training notes pass. Outside training, a longer note's attention logits are
@@ -42,6 +43,7 @@ class DynPLConfig(OutcomeConfig, ClinicalEncoderConfig):
     problem_loss_weight: float | int = 1.0
     outcome_loss_weights: dict[str, float | int] = field(default_factory=dict)
     context_heads: int = 0
+    standardize_features: bool = False
     mark_scopes: bool = False
     scope_cues: dict[str, list[str]] = field(default_factory=dict)
     usual_tokens: int | None = None
@@ -54,7 +56,7 @@ class DynPLConfig(OutcomeConfig, ClinicalEncoderConfig):
             raise ValueError(f"context_heads must be 0 or more, not {self.context_heads}.")
         if self.usual_tokens is not None and self.usual_tokens < 2:
             raise ValueError(f"usual_tokens must be 2 or more, or null, not {self.usual_tokens}.")
-        for name in ("context_heads", "mark_scopes", "usual_tokens"):
+        for name in ("context_heads", "standardize_features", "mark_scopes", "usual_tokens"):
             if getattr(self, name) and self.encoder_config is not None:
                 raise ValueError(f"{name} does not apply to DynPL with an encoder. Leave it out.")
         if unknown := sorted(self.scope_cues.keys() - ROLES):

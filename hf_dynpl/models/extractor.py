@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import nn
 
 from .configuration_dynpl import DynPLConfig
@@ -99,6 +100,10 @@ class ProblemExtractor(NgramAttention):
 
     def word_vectors(self, token_ids: torch.Tensor) -> torch.Tensor:
         return self.embeddings(token_ids) if self.scopes is None else self.scopes(self.embeddings, token_ids)
+
+    def activate(self, outputs: torch.Tensor) -> torch.Tensor:
+        features = super().activate(outputs)
+        return F.layer_norm(features, features.shape[1:]) if self.config.standardize_features else features
 
     def sharpness(self, lengths: np.ndarray) -> np.ndarray:
         """A mention learns to lead by about the log of the usual length. A longer note's other words would drown it."""

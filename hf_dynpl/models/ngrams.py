@@ -36,6 +36,9 @@ class NgramEncoder(nn.Module):
     def word_vectors(self, token_ids: torch.Tensor) -> torch.Tensor:
         return self.embeddings(token_ids)
 
+    def activate(self, outputs: torch.Tensor) -> torch.Tensor:
+        return F.leaky_relu(outputs)
+
     def ngram_features(self, chunk: Chunk, dtype: torch.dtype, chosen: np.ndarray | None = None) -> torch.Tensor:
         """(tokens * lengths, filters): the n-grams that start at each token, or each `chosen` one, in turn."""
         config = self.config
@@ -44,8 +47,9 @@ class NgramEncoder(nn.Module):
         layers: Any = self.convolutions
         weights = [F.pad(layer.weight, (0, self.reach + 1 - layer.kernel_size[0])) for layer in layers]
         bias = torch.cat([layer.bias for layer in layers]).to(dtype)
-        features = F.leaky_relu(convolve(vectors, torch.cat(weights).to(dtype), bias, chunk.remaining, chosen))
-        return dropout(features, config.feature_dropout if self.training else 0).view(-1, config.num_filters)
+        outputs = convolve(vectors, torch.cat(weights).to(dtype), bias, chunk.remaining, chosen)
+        features = self.activate(outputs.view(-1, config.num_filters))
+        return dropout(features, config.feature_dropout if self.training else 0)
 
     def distinct_ngrams(
         self, chunk: Chunk, dtype: torch.dtype
@@ -54,8 +58,11 @@ class NgramEncoder(nn.Module):
         if chunk.distinct is None:
             counts = chunk.ngram_counts(self.config.kernel_sizes)
             chosen, rows = np.flatnonzero(counts.any(axis=1)), np.flatnonzero(counts)
-            places = torch.from_numpy(np.flatnonzero(counts[chosen])).to(chunk.token_ids.device)
-            features = self.ngram_features(chunk, dtype, chosen).index_select(0, places)
+            features = self.ngram_features(chunk, dtype, chosen)
+            if len(rows) < len(features):  # A token may start a new trigram, and a word that has been seen.
+                features = features.index_select(
+                    0, torch.from_numpy(np.flatnonzero(counts[chosen])).to(features.device)
+                )
             ends = np.searchsorted(rows, np.cumsum(chunk.sizes) * len(self.convolutions))
             chunk.distinct = features, rows, counts.ravel()[rows], np.diff(ends, prepend=0).tolist()
         return chunk.distinct

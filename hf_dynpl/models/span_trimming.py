@@ -24,6 +24,8 @@ def _word_pulls(extractor: Any, token_ids: torch.Tensor, inside: np.ndarray, pro
     with torch.autocast(vectors.device.type, enabled=False):
         features = product(round_rows(windows.flatten(1)), weight.T, widen(convolution.bias))[: len(windows)]
         queries = widen(extractor.queries.weight)[problems]
+        if extractor.config.standardize_features:  # The deviation counts as a constant, or the pulls would cancel.
+            queries = queries - queries.mean(dim=1, keepdim=True)
         gradient = product(round_rows(queries * F.leaky_relu(features.sign()).abs()), weight)[: len(windows)]
     return (gradient.view_as(windows) * windows).sum(2).cpu().numpy()
 

@@ -39,6 +39,7 @@ CONVOLUTION_SETTINGS: dict[str, Any] = {
     "embedding_size": 128,
     "kernel_sizes": [3],
     "num_filters": 160,
+    "standardize_features": True,
     "feature_dropout": 0.15,
     "score_dropout": 0.0,
     "problem_loss_weight": 15.0,

@@ -21,8 +21,7 @@ STORED = Path(__file__).parents[2] / "stored/format-1"
 HOSTILE = (
     "</script><!--<script>window.ran=1</script><img src=x onerror='window.ran=1'>\"'{{7*7}}{% raw %}${7*7}&amp;=1+1"
 )
-# Screens of it, in few words: the toy model has met only short notes.
-FILLER = ("Patient seen today." + "        \r\n" * 80) * 5
+FILLER = "Patient seen today, family visited.\r\n" * 400
 NOTES = {
     "mild": "Patient seen today. Pressure ulcer.",
     "grave": f"\U0001f468\u200d\U0001f469\u200d\U0001f467 Jos\u00e9 e\u0301\r\n{FILLER}\U0001f600 Acute renal failure."
