@@ -12,8 +12,6 @@ from hf_dynpl.evaluation.run import model_fold
 from hf_dynpl.processes import map_in_order, rank_and_world
 
 Output = TypeVar("Output")
-# About a third of a batch's work is Python, which keeps all cores but one waiting unless a second batch is under way.
-CPU_WORKERS = 2
 
 
 def check_outcome(config: Any, outcome: str | None) -> None:
@@ -37,11 +35,10 @@ def score_files(
     """
     fold = max((model_fold(pipe.model, file) for file in files if (file / MANIFEST).exists()), default=0)
     notes = read_notes(files, list_columns=getattr(pipe, "list_columns", ()), fold=fold, keep_going=True, **reading)
-    workers = CPU_WORKERS if pipe.device.type == "cpu" else 1
 
     def score(share: Iterable[Any]) -> Iterator[Output]:
         named, inputs = tee((note, _as_row(note, pipe)) for note in share)
-        results = pipe.stream((row for _, row in inputs), num_workers=workers, **options)
+        results = pipe.stream((row for _, row in inputs), **options)
         for (note, row), result in zip(named, results, strict=True):
             yield finish(note.id, row, result if note.error is None else ValueError(note.error))
 

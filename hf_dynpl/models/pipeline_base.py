@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sized
-from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,7 +12,6 @@ from transformers import Pipeline
 from .integrity import check_vocabulary
 from .limits import NOTE_CHARACTERS, WORD_CHARACTERS
 from .results import Result, ResultList
-from .threads import map_in_threads
 
 # Keeps a batch of long notes small, whatever its size in notes.
 BATCH_CHARACTERS = 1_000_000
@@ -121,6 +119,7 @@ class NotePipeline(Pipeline):
 
     def __call__(self, inputs: Any, *, batch_size: int | None = None, **kwargs: Any) -> Any:
         """One result for a note, a list for a list, and results as they come for a dataset or a generator."""
+        kwargs.pop("num_workers", None)  # Batches are tokenised on all cores as it is.
         inputs = _as_input(inputs)
         if isinstance(inputs, (str, bytes, Mapping)) or not isinstance(inputs, (Iterable, Sized)):
             result = next(self.stream([inputs], **kwargs))
@@ -136,27 +135,19 @@ class NotePipeline(Pipeline):
         is_dataset = isinstance(inputs, torch.utils.data.Dataset) or hasattr(inputs, "column_names")
         return _Results(results, len(inputs)) if is_dataset else ResultList(results, self.model.config)
 
-    def stream(
-        self, notes: Any, *, batch_size: int | None = None, num_workers: int | None = None, **kwargs: Any
-    ) -> Iterator[Any]:
-        """Results in input order. A note that cannot be scored gives its `ValueError`, and the rest go on.
-
-        With `num_workers` of 2 or more, that many threads each take a batch, and share out torch's own threads.
-        """
+    def stream(self, notes: Any, *, batch_size: int | None = None, **kwargs: Any) -> Iterator[Any]:
+        """Results in input order. A note that cannot be scored gives its `ValueError`, and the rest go on."""
         defaults = (self._preprocess_params, self._forward_params, self._postprocess_params)
         before, during, after = ({**a, **b} for a, b in zip(defaults, self._sanitize_parameters(**kwargs), strict=True))
-
-        def score(batch: list[Any]) -> list[Any]:
+        for batch in text_batches(map(_checked, notes), batch_size or self._batch_size or self.default_batch_size):
             results: Iterator[Any] = iter(())
             if readable := [note for note in batch if not isinstance(note, ValueError)]:
                 with self.device_placement(), torch.inference_mode():
                     outputs = self._forward(self.preprocess(readable, **before), **during)
                 results = iter(self.postprocess(outputs, **after))
-            return [note if isinstance(note, ValueError) else next(results) for note in batch]
-
-        batches = text_batches(map(_checked, notes), batch_size or self._batch_size or self.default_batch_size)
-        for result in chain.from_iterable(map_in_threads(score, batches, num_workers or 1)):
-            yield Result(result, self.model.config) if isinstance(result, dict) else result
+            for note in batch:
+                result = note if isinstance(note, ValueError) else next(results)
+                yield Result(result, self.model.config) if isinstance(result, dict) else result
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:
         """The model's own `push_to_hub`, with this pipeline's tokenizer."""
