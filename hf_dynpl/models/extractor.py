@@ -103,7 +103,10 @@ class ProblemExtractor(NgramAttention):
 
     def activate(self, outputs: torch.Tensor) -> torch.Tensor:
         features = super().activate(outputs)
-        return F.layer_norm(features, features.shape[1:]) if self.config.standardize_features else features
+        if not self.config.standardize_features:
+            return features
+        # Adding 1 to the variance leaves a faint n-gram faint, which small datasets and long notes need.
+        return F.layer_norm(features, features.shape[1:], features.new_full(features.shape[1:], 2**0.5), eps=1.0)
 
     def sharpness(self, lengths: np.ndarray) -> np.ndarray:
         """A mention learns to lead by about the log of the usual length. A longer note's other words would drown it."""

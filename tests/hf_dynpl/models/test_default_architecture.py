@@ -35,6 +35,12 @@ def test_context_heads_are_further_problems_that_are_mixed_in(device, lengths):
         assert (one - other).norm() <= 1e-3 * other.norm()
 
 
+def test_standardizing_bounds_a_strong_feature_and_leaves_a_faint_one_faint():
+    extractor = make_model(standardize_features=True).extractor
+    outputs = torch.tensor([0.0, 2.0]).repeat(4) * torch.tensor([[0.01], [1.0], [1000.0]])
+    assert extractor.activate(outputs)[:, 1].tolist() == pytest.approx([0.01 * 2**0.5, 1, 2**0.5], rel=1e-3)
+
+
 def test_an_outcomes_weight_scales_its_own_loss():
     model = make_model(outcome_loss_weights={"b": 0.25})
     batch = make_batch(model, [5, 9, 3])
@@ -78,11 +84,14 @@ def test_contributions_add_up_to_the_logit_with_its_context():
     torch.testing.assert_close(found, (scores[0] - average)[[2, 7]], atol=1e-3, rtol=0)
 
 
-def test_a_words_pull_is_its_input_times_gradient():
-    extractor, ids = make_model(kernel_sizes=[3]).extractor, torch.tensor([[4, 9, 2], [7, 7, 5]])
+@pytest.mark.parametrize("standardize", [False, True])
+def test_a_words_pull_is_its_input_times_gradient(standardize):
+    extractor = make_model(kernel_sizes=[3], standardize_features=standardize).extractor
+    ids = torch.tensor([[4, 9, 2], [7, 7, 5]])
     inside = np.array([[True, True, True], [True, True, False]])
     vectors = (extractor.embeddings(ids) * torch.from_numpy(inside)[:, :, None]).detach().requires_grad_()
     features = F.leaky_relu(extractor.convolutions[0](vectors.mT))[:, :, 0]
+    features = features - features.mean(1, keepdim=True) * standardize
     (gradient,) = torch.autograd.grad((features * extractor.queries.weight[[3, 8]]).sum(), vectors)
     with torch.no_grad():
         found = _word_pulls(extractor, ids, inside, np.array([3, 8]))
