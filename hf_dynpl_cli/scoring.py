@@ -1,5 +1,6 @@
 """From a user's files to a pipeline's results, for `predict` and `report`."""
 
+import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import tee
@@ -39,8 +40,12 @@ def score_files(
     def score(share: Iterable[Any]) -> Iterator[Output]:
         named, inputs = tee((note, _as_row(note, pipe)) for note in share)
         results = pipe.stream((row for _, row in inputs), **options)
-        for (note, row), result in zip(named, results, strict=True):
-            yield finish(note.id, row, result if note.error is None else ValueError(note.error))
+        gc.freeze()  # Results are many small objects, and would set off collections over all that torch has loaded.
+        try:
+            for (note, row), result in zip(named, results, strict=True):
+                yield finish(note.id, row, result if note.error is None else ValueError(note.error))
+        finally:
+            gc.unfreeze()
 
     outputs = map_in_order(score, notes)
     if rank_and_world()[0] == 0:

@@ -30,7 +30,7 @@ class DynPLConfig(OutcomeConfig, ClinicalEncoderConfig):
         problem_loss_weight: The weight of the mean problem loss beside the mean outcome loss.
         outcome_loss_weights: Each outcome's weight within that mean. By default 1.
         context_heads: How many attention heads of no one problem there are. Each problem adds its own mix of them.
-        standardize_features: Whether each n-gram's feature is centred, and divided by the root of (its variance + 1) / 2.
+        standardize_features: Whether an n-gram's feature is centred, and divided by sqrt((its variance + 1) / 2).
         mark_scopes: Whether a word's vector depends on its being negated or about a relative.
         scope_cues: The phrases that tell so: for each role in `scopes.ROLES`, token ids joined by spaces.
         usual_tokens: The length that few training notes pass. Outside training, a longer note's attention logits are

@@ -85,6 +85,6 @@ def find_evidence(weigh: Weigher, notes: PackedNotes, limit: int) -> list[list[l
             continue
         scores, firsts, lengths = (np.concatenate(column, axis=1) for column in zip(*pieces, strict=True))
         lists = zip(weigh.shares(note, scores).tolist(), firsts.tolist(), lengths.tolist(), strict=True)
-        ids, join = tuple(token_ids[note].tolist()), weigh.average is not None
+        ids, join = tuple(token_ids[note].tolist()), weigh.average is not None and 1 in widths
         evidence.append([choose_ngrams(list(zip(*row, strict=True)), ids, limit, join) for row in lists])
     return evidence
