@@ -18,11 +18,15 @@ from hf_dynpl.training.run import train
 PLANTED, LISTED = 10, 15
 
 
-def recovery(model, truth, outcome):
-    """Of the strongest planted factors, how many are among the largest weights, and how many have the wrong sign."""
+def recovery(model, truth, outcome, system):
+    """Of the strongest planted codes, how many are among the largest weights, and how many have the wrong sign.
+
+    A condition is planted under its ICD-9 and its ICD-10 code, so `system="icd9"` counts each once.
+    """
     weights = model.outcome_layer.weight[model.config.outcomes.index(outcome)].detach().numpy()
     labels, listed = model.config.label_indices(), set(np.argsort(-np.abs(weights))[:LISTED])
-    factors = [(labels.get(code, ()), planted) for code, planted in list(truth.weights(outcome).items())[:PLANTED]]
+    weighted = truth.weights(outcome).items()
+    factors = [(labels.get(code, ()), planted) for code, planted in weighted if code.startswith(system)][:PLANTED]
     found = sum(not listed.isdisjoint(places) for places, _ in factors)
     return found, sum(any(weights[place] * planted <= 0 for place in places) for places, planted in factors)
 
@@ -40,7 +44,8 @@ def main():
         synthesize(tables, args.patients, args.schema, args.data_seed)
         MimicBuilder.build(dataset, schema=args.schema, paths=[tables], task="icu", corpus=False)
     truth = GroundTruth(tables)
-    print(f"| model | outcome | of {PLANTED} planted, in the top {LISTED} | wrong sign |\n| --- | --- | --- | --- |")
+    counts = " | ".join(f"of {PLANTED} {kind}, in the top {LISTED} | wrong sign" for kind in ("conditions", "codes"))
+    print(f"| model | outcome | {counts} |\n" + "| --- " * 6 + "|")
     runs = {f"default-{seed}": {"model": "dynpl", "seed": seed} for seed in args.seeds}
     # A regression on the true codes shows how much this many outcomes can tell.
     for name, options in (runs | {"oracle": {"model": "oracle"}}).items():
@@ -48,7 +53,8 @@ def main():
             train(dataset=str(dataset), output_dir=str(folder), **options)
         model, _ = load_model(folder)
         for outcome in model.config.outcomes:
-            print("| {} | {} | {} | {} |".format(name, outcome, *recovery(model, truth, outcome)), flush=True)
+            found = (count for system in ("icd9", "icd") for count in recovery(model, truth, outcome, system))
+            print("|", " | ".join(map(str, [name, outcome, *found])), "|", flush=True)
 
 
 if __name__ == "__main__":

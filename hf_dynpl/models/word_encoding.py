@@ -18,7 +18,7 @@ PART_CHARACTERS = 20_000
 LINE_WORDS = 256
 _SPACE = re.compile(r"(?<=\S) (?=\S)")
 _WHITE_SPACE = re.compile(r"\s")
-LINE_START = r"\n[ \t]*(?=[A-Z])"
+LINE_START = r"\n[ \t]*(?=[A-ZÀ-ÖØ-Þ])"
 _LINE_END = re.compile(rf"({LINE_START})|\n")
 # Ends a piece that the next one follows at once. No piece ends in a line end of its own, and the tokenizer skips it.
 _NO_SPACE = "\n"

@@ -137,11 +137,18 @@ class DynPLFamily(OutcomeFamily):
         model.get_submodule("extractor.encoder.model").load_state_dict(encoder.load().state_dict())
         return model
 
+    def _usual_tokens(self, train: Examples) -> int | None:
+        usual = max(int(np.quantile(train.lengths, USUAL_SHARE)), 2)
+        given = self.settings.get("usual_tokens", usual)
+        # A parent has learned from its own notes too, and a frozen extractor from those alone.
+        is_inherited = self.parent and given and given == self.parent.model.config.usual_tokens
+        return max(given, usual) if is_inherited and not self.run.freeze_extractor else given
+
     def make_model(self, tokenizer: Any, train: Examples, validation: Examples, seed: int, scratch: Path) -> DynPLModel:
         with torch.no_grad():
             if self.encoder is None:
                 if self.run.recipe == "default":
-                    self.settings.setdefault("usual_tokens", max(int(np.quantile(train.lengths, USUAL_SHARE)), 2))
+                    self.settings["usual_tokens"] = self._usual_tokens(train)
                 model = DynPLModel(self._config(tokenizer, self.labels))
                 vectors = self._starting_vectors(tokenizer, train, validation, seed, scratch)
                 model.get_input_embeddings().weight.copy_(vectors)

@@ -37,11 +37,13 @@ OF_THE_RECIPE = {
     "freeze_embeddings",
     "problem_loss_weight",
     "outcome_loss_weights",
-    "usual_tokens",
     "max_windows",
     "mask_given_labels",
 }
-FIXED = ("embedding_size", "num_filters", "kernel_sizes", "lstm_size", "hidden_size", "fusion_size", "num_heads")
+FIXED = (
+    *("embedding_size", "num_filters", "kernel_sizes", "standardize_features"),
+    *("lstm_size", "hidden_size", "fusion_size", "num_heads"),
+)
 # The config's lists that size the weights.
 LABEL_LISTS = ("problem_codes", "outcomes")
 

@@ -13,6 +13,7 @@ _RELATIVES = (
     "mother|father|mom|dad|parent|parents|sister|sisters|brother|brothers|sibling|siblings|daughter|aunt|uncle|cousin|"
     "grandmother|grandfather|grandparent|grandparents|relative|relatives"
 )
+_HAVING = "who|having|has|had|with"
 _PARIENTES = "madre|padre|padres|hermano|hermana|hermanos|hermanas|abuelo|abuela|abuelos|tío|tía"
 # After a comma or "and", these start a finding, and not one more item of a denied list.
 _AFFIRMING = "only|just|still|some|slight|minimal|mild|moderate|bad|ongoing|continues|continued|remains|known|history"
@@ -21,6 +22,8 @@ _AFIRMANDO = "solo|sólo|únicamente|leve|discreto|discreta|persiste|persistiend
 _PHRASES = {
     "negates_next": f"""
         no|neither|nor|without|denies|denied|deny|denying, w / o, denies|denied :, denies|denied : {NEW_LINE},
+        without|denies|sin|niega {NEW_LINE}, is|was|are|were|has|had|with no {NEW_LINE},
+        no|without observed|described|reported|noted, not known|found|noted to have, not on|taking,
         negative|neg for, is|are|was|were negative for, free|absence|lack of,
         ruled|rules out, ruled out for, was|were|been ruled out for, has|have been ruled out for,
         not|never have|has|had|experience|experienced|develop|developed|show|reveal|demonstrate|report|endorse,
@@ -40,6 +43,7 @@ _PHRASES = {
     # "Son" alone is Spanish for "are".
     "family_next": f"""
         {_RELATIVES}|{_PARIENTES}, {_RELATIVES}|{_PARIENTES} :|-, son has|had|with,
+        with {_RELATIVES} {_HAVING}, with his|her|the {_RELATIVES} {_HAVING},
         fh|fhx, fh|fhx :, family|fam history|hx, family|fam history|hx :|-,
         historia familiar, antecedente|antecedentes familiar|familiares, antecedentes familiares :
     """,
@@ -52,7 +56,7 @@ _PHRASES = {
         due|secondary to, cause|causes|source|etiology|reason of|for,
         patient|pt|he|she|child|baby|infant, reports|reported|states|stated|says|said|called|noticed|noted|brought,
         presents|presented|admitted|complains|complaining|developed|observed|describes|described|gave, c / o,
-        per|with|by|to|told {_RELATIVES}, per|with|by|to|told his|her|the {_RELATIVES},
+        per|by|to|told {_RELATIVES}, per|by|to|told his|her|the {_RELATIVES},
         no appetite|energy, no known allergies, no known drug allergies,
         no change|changes|improvement|increase|decrease|relief, no significant|interval change, without change,
         not only|improved|improving|resolved|controlled|changed, not ruled out, not excluded, not be ruled out,
@@ -63,6 +67,7 @@ _PHRASES = {
     """,
     "clause": f"""
         with|has|had|is|was|are|were|now|shows|showed|positive|who, {NEW_LINE},
+        with {_RELATIVES}, with his|her|the {_RELATIVES},
         ~|and {_AFFIRMING}, and a history, con|presenta|presentaba|presentó|tiene|que, ~|y {_AFIRMANDO}
     """,
     # After these words, a new line only wraps the sentence.

@@ -60,6 +60,17 @@ def test_one_flag_learns_new_words_codes_and_outcomes(cli, toy_model, other_hosp
     assert "Leave --model out" in cli("train", "--init-from", toy_model, "--model", "dual-stack", *flags).err
 
 
+@pytest.mark.parametrize(("parents", "frozen"), [(3000, False), (3, False), (3, True)])
+def test_the_usual_length_covers_every_note_that_the_extractor_learned_from(toy_dataset, tmp_path, parents, frozen):
+    def usual(name, **options):
+        folder = train(dataset=str(toy_dataset), output_dir=str(tmp_path / name), **STILL | options)
+        return load_model(folder)[0].config.usual_tokens
+
+    assert usual("parent", model_config=json.dumps({"usual_tokens": parents})) == parents
+    found = usual("child", init_from=tmp_path / "parent", freeze_extractor=frozen)
+    assert found == parents if frozen or parents == 3000 else 10 < found < 100
+
+
 def test_a_parents_extractor_can_stay_frozen(toy_model, toy_dataset, tmp_path):
     options = toy.QUICK | {"num_train_epochs": 1, "outcomes": "returned", "freeze_extractor": True}
     child = load_model(train(dataset=toy_dataset, output_dir=str(tmp_path), init_from=toy_model, **options))[0]
