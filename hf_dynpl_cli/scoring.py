@@ -3,6 +3,7 @@
 import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import tee
 from pathlib import Path
 from typing import Any, TypeVar
@@ -40,18 +41,28 @@ def score_files(
     def score(share: Iterable[Any]) -> Iterator[Output]:
         named, inputs = tee((note, _as_row(note, pipe)) for note in share)
         results = pipe.stream((row for _, row in inputs), **options)
-        gc.freeze()  # Results are many small objects, and would set off collections over all that torch has loaded.
-        try:
+        with _fewer_collections():
             for (note, row), result in zip(named, results, strict=True):
                 yield finish(note.id, row, result if note.error is None else ValueError(note.error))
-        finally:
-            gc.unfreeze()
 
     outputs = map_in_order(score, notes)
     if rank_and_world()[0] == 0:
         return outputs
     deque(outputs, maxlen=0)
     return None
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """Results are many small objects, and would set off collections over all that torch has loaded."""
+    if gc.get_freeze_count():  # The program manages the collector itself.
+        yield
+        return
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def _as_row(note: Any, pipe: Any) -> dict[str, Any]:
