@@ -18,8 +18,10 @@ PART_CHARACTERS = 20_000
 LINE_WORDS = 256
 _SPACE = re.compile(r"(?<=\S) (?=\S)")
 _WHITE_SPACE = re.compile(r"\s")
-LINE_START = r"\n[ \t]*(?=[A-ZÀ-ÖØ-Þ])"
-_LINE_END = re.compile(rf"({LINE_START})|\n")
+# Blank lines before a note's first word do not count as a line's start.
+BLANK_START, LINE_START = r"\A[ \t\r\n]+", r"[\r\n][ \t]*(?=[A-ZÀ-ÖØ-Þ])"
+_BLANK_START, _LINE_END = re.compile(BLANK_START), re.compile(rf"({LINE_START})|[\r\n]")
+_WITHIN_TAG = str.maketrans(" \r\n", "\0\0\0")
 # Ends a piece that the next one follows at once. No piece ends in a line end of its own, and the tokenizer skips it.
 _NO_SPACE = "\n"
 _TAG = re.compile(r"\[\*\*[^\[\]]{0,200}\*\*\]")
@@ -34,7 +36,9 @@ def split_words(text: str) -> list[str]:
     The word-level tokenizer reads each piece as it would in its note. A NUL, which it also skips, stands for a space.
     Some tokenizers mark a `LINE_START`, so the piece after one starts with a line end, in place of the space before it.
     """
-    spaced = _TAG.sub(lambda tag: tag[0].replace("\n", "\0").replace(" ", "\0"), _encodable(text))
+    spaced = _TAG.sub(lambda tag: tag[0].translate(_WITHIN_TAG), _encodable(text))
+    if blank := _BLANK_START.match(spaced):
+        spaced = " " * blank.end() + spaced[blank.end() :]
     spaced = _LINE_END.sub(lambda end: " " * len(end[1]) + "\n" if end[1] else " ", spaced)
     starts = range(0, len(spaced) - PART_CHARACTERS, PART_CHARACTERS)
     if all(spaced.find(" ", start, start + PART_CHARACTERS) >= 0 for start in starts):
@@ -106,14 +110,15 @@ def _encode_pieces(backend: Any, pieces: list[str], join: bool, offsets: bool) -
     ]
     edges = [0, *stops, len(pieces)]
     encode = backend.encode_batch if offsets or join else backend.encode_batch_fast
-    lines = encode([" ".join(pieces[start:stop]) for start, stop in pairwise(edges)], add_special_tokens=False)
+    lead = "\0" * join  # Or a line's first piece would pass for a note's.
+    lines = encode([lead + " ".join(pieces[start:stop]) for start, stop in pairwise(edges)], add_special_tokens=False)
     ids, tokens = np.fromiter(chain.from_iterable(line.ids for line in lines), np.int32), [len(line) for line in lines]
     read = (line.offsets for line in lines if offsets or join)
     spans = np.fromiter(chain.from_iterable(chain.from_iterable(read)), np.int64).reshape(-1, 2)
     if not join:
         return ids, np.array(tokens[:-1], dtype=np.int64), spans
     starts = np.cumsum([0, *(len(piece) + 1 for piece in pieces)])
-    spans += np.repeat(starts[edges[:-1]], tokens)[:, None]
+    spans += np.repeat(starts[edges[:-1]] - len(lead), tokens)[:, None]
     owners = starts.searchsorted(spans[:, 0], "right") - 1
     return ids, np.bincount(owners, minlength=len(pieces)), spans - starts[owners, None]
 

@@ -9,7 +9,7 @@ from transformers import PreTrainedTokenizerFast
 
 from hf_dynpl.evaluation.examples import iter_texts, iter_token_ids
 from hf_dynpl.models.pipeline_base import text_batches
-from hf_dynpl.models.word_encoding import LINE_START, split_words
+from hf_dynpl.models.word_encoding import BLANK_START, LINE_START, split_words
 
 SPECIAL_WORDS = PAD, UNKNOWN = "[PAD]", "[UNK]"
 # A tokenizer that has this word gives it before each line that starts with a capital: most often an item of a list.
@@ -34,6 +34,7 @@ _REPLACEMENTS = [
     (r"(?<= n)['’](?=t\b)", "o"),  # noqa: RUF001
     (r"\d", "n"),
 ]
+_LINE_RULES = [(BLANK_START, " "), (LINE_START, NEW_LINE)]
 _TOKEN = "|".join(
     [
         r"[\p{L}\p{M}\p{N}]+",
@@ -47,8 +48,10 @@ _TOKEN = "|".join(
 def _backend(words: Iterable[str]) -> Tokenizer:
     vocabulary = {word: i for i, word in enumerate([*SPECIAL_WORDS, *words])}
     tokenizer = Tokenizer(models.WordLevel(vocabulary, UNKNOWN))
-    lines = [normalizers.Replace(Regex(LINE_START), NEW_LINE)] if NEW_LINE in vocabulary else []
-    replacements = (normalizers.Replace(Regex(pattern), text) for pattern, text in _REPLACEMENTS)
+    lines, replacements = (
+        [normalizers.Replace(Regex(pattern), text) for pattern, text in rules]
+        for rules in (_LINE_RULES if NEW_LINE in vocabulary else [], _REPLACEMENTS)
+    )
     # Decomposing, unlike composing, keeps an accent inside its letter's offsets.
     tokenizer.normalizer = normalizers.Sequence([*lines, normalizers.NFKD(), normalizers.Lowercase(), *replacements])
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(_TOKEN), "removed", invert=True)

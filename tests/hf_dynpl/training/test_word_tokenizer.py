@@ -42,7 +42,7 @@ def test_offsets_cover_each_token_whole(tokenizer):
 
 
 PIECES = [*" ".join(CASES).split(), " ", "  ", "\n", "\r\n", "\t", "\0", "[** ", "**]", "3-4", "n", "'t", "\u0130"]
-PIECES += ["\nA", "\n \tN"] * 4
+PIECES += ["\nA", "\n \tN", "\r", "\rÉ"] * 3
 
 
 @settings(max_examples=200)
@@ -52,6 +52,12 @@ def test_encoding_each_distinct_word_once_changes_no_token_or_offset(tokenizer, 
     notes = encode_notes(tokenizer, texts, offsets=True)
     assert [note.token_ids.tolist() for note in notes] == expected["input_ids"]
     assert [note.offsets(list(range(len(note.token_ids)))) for note in notes] == expected["offset_mapping"]
+
+
+@pytest.mark.parametrize("text", ["A\nB", "A\r\nB\r\n", "A\rB", "\r\n \n  A \n\n\tB"])
+def test_line_ends_and_blank_lines_change_no_token(tokenizer, text):
+    (note,) = encode_notes(tokenizer, [text])
+    assert tokenizer.convert_ids_to_tokens(note.token_ids) == tokenizer.tokenize(text) == ["a", NEW_LINE, "b"]
 
 
 def test_lines_are_marked_only_for_a_vocabulary_that_has_the_mark():
