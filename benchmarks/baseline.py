@@ -13,7 +13,11 @@ def plain_attention(model, input_ids, attention_mask):
     words = F.dropout(extractor.embeddings(input_ids) * mask[:, :, None], config.embedding_dropout, training)
     words = words.transpose(1, 2)
     maps = [F.leaky_relu(conv(F.pad(words, (0, conv.kernel_size[0] - 1)))) for conv in extractor.convolutions]
-    features = F.dropout(torch.cat(maps, dim=2), config.feature_dropout, training)
+    features = torch.cat(maps, dim=2)
+    if getattr(config, "standardize_features", False):  # The default recipe's, and no part of the paper.
+        variance, mean = torch.var_mean(features, dim=1, correction=0, keepdim=True)
+        features = (features - mean) / ((variance + 1) / 2).sqrt()
+    features = F.dropout(features, config.feature_dropout, training)
     queries = extractor.queries.weight / math.sqrt(config.num_filters)
     logits = torch.bmm(queries.expand(len(features), -1, -1), features)
     logits.masked_fill_(~mask.repeat(1, len(maps))[:, None], -torch.inf)

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from hf_dynpl.app import launch
 from hf_dynpl.models.wording import percent
+from hf_dynpl.reporting.note_marks import quotations
 from tests import toy
 from tests.hf_dynpl.app.serving import MARKUP, NAMES, PASSWORD, diagnosis_pipe
 
@@ -86,7 +87,10 @@ def test_risks_and_evidence_with_markup_emoji_and_accents(page, risk_pipe):
     assert MARKUP in problems.all_text_contents()
     for place, problem in enumerate(result["problems"]):
         problems.nth(place).click()
-        assert "".join(page.locator("mark.current").all_text_contents()) == problem["evidence"][0]["text"]
+        first, *_ = quotations(text, [(phrase["start"], phrase["end"]) for phrase in problem["evidence"]])
+        marked = "".join(page.locator("mark.current").all_text_contents())
+        assert marked == "".join(text[start:end] for start, end in first.phrases)  # Neighbours are marked together.
+        assert problem["evidence"][0]["text"] in marked
         expect(page.locator("mark.current").first).to_be_in_viewport()
     assert page.locator(".note-text").text_content() == text
     assert page.evaluate("window.hit") is None and page.locator("img[src=x]").count() == 0

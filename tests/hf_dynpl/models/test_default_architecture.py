@@ -18,7 +18,8 @@ from tests.hf_dynpl.models.test_fast_path import DEVICES, LENGTHS, make_batch, m
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("lengths", LENGTHS.values(), ids=LENGTHS)
 def test_context_heads_are_further_problems_that_are_mixed_in(device, lengths):
-    model, wide = make_model(9, device, kernel_sizes=[3], context_heads=4), make_model(13, device, kernel_sizes=[3])
+    layers = {"kernel_sizes": [3], "standardize_features": True}
+    model, wide = make_model(9, device, context_heads=4, **layers), make_model(13, device, **layers)
     ours, context, plain = model.extractor, model.extractor.context, wide.extractor
     plain.embeddings, plain.convolutions = ours.embeddings, ours.convolutions
     plain.queries.weight.data = torch.cat([ours.queries.weight, context.queries.weight]).detach()
